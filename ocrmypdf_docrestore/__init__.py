@@ -1,0 +1,1 @@
+"""Flatten, restore and compress scanned pages inside OCRmyPDF."""
