@@ -1,0 +1,23 @@
+"""A grey or colour page as an ink stencil and light colour layers."""
+
+from ocrmypdf_docrestore.layers.bilevel import black_and_white
+from ocrmypdf_docrestore.layers.fidelity import faults
+from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Patches, Stencil
+from ocrmypdf_docrestore.layers.plan import Plan
+from ocrmypdf_docrestore.layers.render import render
+from ocrmypdf_docrestore.layers.scan import Scan
+from ocrmypdf_docrestore.layers.separation import Separation
+
+__all__ = [
+    "Colour",
+    "Jpeg",
+    "Layering",
+    "Patches",
+    "Plan",
+    "Scan",
+    "Separation",
+    "Stencil",
+    "black_and_white",
+    "faults",
+    "render",
+]

@@ -1,0 +1,36 @@
+"""A page in black and white whatever it holds, for users who ask for that."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ocrmypdf_docrestore.layers.arrays import enlarge, shape_of, stretch
+from ocrmypdf_docrestore.layers.ink import darkness_of, trace
+from ocrmypdf_docrestore.layers.model import Layering, Stencil
+from ocrmypdf_docrestore.layers.pictures import find_pictures
+from ocrmypdf_docrestore.layers.scan import CELL, Scan
+
+# Darkness out of 255 that counts as full ink. There is no other layer, so faint pencil has to be ink too.
+FAINT_LEVEL = 40
+# In a picture, tones this close to its darkest and lightest are solid, so that light text on a bar stays clean.
+SOLID_SHARE = 0.25
+
+
+def black_and_white(scan: Scan) -> Layering:
+    """Strokes of any strength are traced and pictures dithered. Tints such as highlighter are dropped."""
+    ink = trace(darkness_of(scan), FAINT_LEVEL, scan.dpi)
+    cells = find_pictures(scan)
+    if cells.any():
+        inside = stretch(enlarge(cells, CELL * scan.factor, scan.shape), shape_of(ink))
+        cv2.copyTo(_dithered(stretch(scan.grey, shape_of(ink)), inside), inside, ink)
+    stencil = Stencil(ink, scan.stated_dpi * ink.shape[0] / scan.shape[0])
+    channels = scan.pixels.size // scan.grey.size
+    return Layering(scan.shape, (255,) * channels, None, (stencil,), (0,) * channels, None)
+
+
+def _dithered(grey: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    darkest = float(np.percentile(grey[inside > 0], 5))
+    lightest = max(float(np.percentile(grey[::4, ::4], 99)), 128)
+    margin = SOLID_SHARE / 2 * max(lightest - darkest, 1)
+    tones = np.interp(np.arange(256), (darkest + margin, max(lightest, darkest + 1) - margin), (0, 255))
+    return (~np.asarray(Image.fromarray(cv2.LUT(grey, tones.astype(np.uint8))).convert("1"))).astype(np.uint8)

@@ -1,0 +1,110 @@
+"""The colours of the paper under the ink, and of the ink itself."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ocrmypdf_docrestore.layers.arrays import (
+    blur,
+    fill_in,
+    flat,
+    per_channel,
+    reduce,
+    seeded,
+    shape_of,
+    square,
+    stretch,
+    touching,
+)
+from ocrmypdf_docrestore.layers.model import Colour
+from ocrmypdf_docrestore.layers.scan import CELL, Scan
+
+# Inches around the stencil that still hold some of its ink, blurred by the optics or by JPEG.
+HALO = 0.012
+# Grid pixels to a spot, the unit in which ink has a colour: about 40 dpi.
+SPOT = 4
+# Levels by which an ink's hue may differ from the usual ink's. It keeps its own colour from the second, and
+# so does what hangs together with it from the first.
+OTHER_HUE = (10, 20)
+# The same for the ratio of the light it takes to the light that the usual ink takes. Weaker ink gets more
+# room, because thin strokes scan lighter than they are.
+WEAKER, STRONGER = (0.42, 0.3), (1.3, 1.6)
+# For the same reason the usual ink is darker than this percentage of the page's ink.
+USUAL_PERCENTILE = 70
+# Mean stencil coverage, out of 255, below which a neighbourhood holds too little ink to have a colour.
+MIN_COVERAGE = 4
+# Spots. Ink colours are filled in this far around unusual ink, so that JPEG meets no edge there.
+INK_MARGIN = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Colours:
+    bare: np.ndarray  # the grid, with the ink and its halo filled in from around them
+    paper: np.ndarray  # `bare` for each cell
+    ink_colour: Colour  # the usual one
+    inks: np.ndarray | None  # the ink's colour in each spot, unless it is the usual one everywhere
+    unusual: np.ndarray  # 0/1 for each cell: has ink of another colour
+
+
+def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> Colours:
+    """`coverage` is the stencil on the grid, 0 to 255; `pictures` is a 0/1 mask on the grid."""
+    hidden = pictures | cv2.dilate((coverage > 0).view(np.uint8), square(HALO * scan.grid_dpi))
+    paper = fill_in(scan.grid, 1 - hidden, SPOT)
+    bare = cv2.copyTo(stretch(paper, shape_of(scan.grid)), hidden, scan.grid.copy())
+    taken = cv2.subtract(bare, scan.grid, mask=1 - pictures, dtype=cv2.CV_16S)
+    # Two estimates. The colour with which the stencil takes as much light as the ink did, halo included,
+    # keeps the weight of thin type and cancels the scanner's fringes. The colour of the strokes' cores is
+    # paler, but owes nothing to what lies around them.
+    weight = reduce(coverage, SPOT)
+    spots = _colour_taking(taken, weight, paper)
+    core = (coverage > 127).view(np.uint8)
+    cores = _colour_taking(cv2.copyTo(taken, core), reduce(core * np.uint8(255), SPOT), paper)
+    inked = (weight > 0) & (blur(weight, 1) >= MIN_COVERAGE)
+    usual, differs = (0,) * (scan.grid.size // coverage.size), np.zeros((2, *weight.shape), np.uint8)
+    if inked.any():
+        samples = [image[inked].reshape(-1, len(usual)).astype(np.float32) for image in (spots, cores, paper)]
+        usual = _usual_ink(samples[0], weight[inked])
+        differs[:, inked] = _differs(samples[0], samples[1], samples[2], usual)
+    unusual = seeded(*differs)
+    inks = _ink_image(spots, inked.view(np.uint8), unusual, usual) if unusual.any() else None
+    return Colours(bare, reduce(bare, CELL), usual, inks, touching(unusual, CELL // SPOT))
+
+
+def _ink_image(spots: np.ndarray, inked: np.ndarray, unusual: np.ndarray, usual: Colour) -> np.ndarray:
+    """The `unusual` spots' own colours, on an image that is otherwise as plain as it can be."""
+    plain = flat(usual, shape_of(spots))
+    filled = fill_in(cv2.copyTo(spots, unusual, plain.copy()), inked)
+    return cv2.copyTo(filled, cv2.dilate(unusual, square(INK_MARGIN)), plain)
+
+
+def _colour_taking(taken: np.ndarray, weight: np.ndarray, paper: np.ndarray) -> np.ndarray:
+    """For each spot, the colour that takes the light `taken` from `paper` by covering `weight`/255 of it."""
+    light = blur(reduce(taken, SPOT).astype(np.float32), 1)
+    share = np.maximum(blur(weight.astype(np.float32), 1), 1) / 255
+    return np.clip(paper - light / per_channel(share, light), 0, 255).astype(np.uint8)
+
+
+def _usual_ink(inks: np.ndarray, weights: np.ndarray) -> Colour:
+    """The hue of most of the N×channels `inks`, at the darkness of the heavier strokes."""
+    inks = inks[weights >= np.median(weights)]
+    level = inks.mean(axis=1, keepdims=True)
+    colour = np.median(inks - level, axis=0) + np.percentile(level, 100 - USUAL_PERCENTILE)
+    return tuple(int(value) for value in colour.round().clip(0, 255))
+
+
+def _differs(inks: np.ndarray, cores: np.ndarray, papers: np.ndarray, usual: Colour) -> list[np.ndarray]:
+    """For N×channels inks on their papers: which differ a little from the usual ink, and which clearly."""
+    full = papers - np.array(usual, np.float32)
+
+    def compared(colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The strength beside the usual ink's, and the hue that is left when that is allowed for."""
+        strength = (papers - colours).mean(axis=1) / np.maximum(full.mean(axis=1), 1)
+        return strength, np.abs(papers - colours - strength[:, None] * full).max(axis=1)
+
+    strength, hue = compared(inks)
+    hue = np.minimum(hue, compared(cores)[1])
+    return [
+        (hue > other) | (strength < weaker) | (strength > stronger)
+        for other, weaker, stronger in zip(OTHER_HUE, WEAKER, STRONGER, strict=True)
+    ]

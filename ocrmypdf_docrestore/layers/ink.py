@@ -1,0 +1,77 @@
+"""Find the ink: strokes that are narrow, sharp and much darker than the paper around them."""
+
+import cv2
+import numpy as np
+
+from ocrmypdf_docrestore.layers.arrays import blur, reduce, seeded, square, stretch
+from ocrmypdf_docrestore.layers.scan import Scan
+
+# Inches. Anything dark and wider than this is shading or a picture, not a stroke.
+WIDEST_STROKE = 0.12
+# dpi at which the paper's brightness is measured: its grain averages out and lines of text stay apart.
+PAPER_DPI = 75
+# dpi. A coarser page is upsampled to this, which puts its edges where the grey values say they are.
+STENCIL_DPI = 300
+# Upsampling by less is not worth it, and by more finds no more detail.
+UPSAMPLING = (1.15, 3.0)
+
+# Inches and gain of the unsharp mask that gives hairlines and narrow gaps their contrast back.
+SHARPEN_RADIUS, SHARPEN_GAIN = 0.005, 1.0
+# Inches. Smoothing on this scale takes sensor noise and JPEG ringing off the edges.
+DENOISE_RADIUS = 0.002
+# Inches. An edge is placed by the darkest ink within this reach.
+PEAK_REACH = 0.008
+# Share of that darkest ink at which the edge lies.
+EDGE_SHARE = 0.5
+# Shares of the page's usual ink: nothing fainter than the first is ink, and every blot reaches the second.
+FAINTEST_SHARE, SEED_SHARE = 0.3, 0.7
+# Darkness out of 255. On a page with nothing darker, what there is stays in the colour layers.
+MIN_INK_LEVEL = 70
+# Percentile of the dark pixels that stands for the core of a stroke.
+CORE_PERCENTILE = 75
+# Standard deviations of the paper's texture that ink must stand clear of.
+GRAIN_SIGMAS = 3
+# Out of 255. If the usual pixel is darker than this beside its paper, it is dense print and not grain.
+MIN_USUAL_PAPER = 215
+
+
+def darkness_of(scan: Scan) -> np.ndarray:
+    """255·(1 − grey/paper), where paper is the page with every stroke closed over."""
+    factor = max(1, round(scan.dpi / PAPER_DPI))
+    small = reduce(scan.grey, factor)
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(WIDEST_STROKE / 2 * scan.dpi / factor))
+    paper = np.maximum(paper, 1)
+    # Closing rides on the brightest grains, so the usual pixel would not come out as 0.
+    usual = max(float(np.median(cv2.divide(small, paper, scale=255)[::2, ::2])), MIN_USUAL_PAPER)
+    return cv2.bitwise_not(cv2.divide(scan.grey, stretch(paper, scan.shape), scale=255 * 255 / usual))
+
+
+def ink_level(darkness: np.ndarray) -> float:
+    """The darkness of the core of this page's usual stroke."""
+    sample = np.ascontiguousarray(darkness[::3, ::3])
+    split = cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU)[0]
+    dark = sample[sample > max(split, MIN_INK_LEVEL / 2, _grain(darkness))]
+    return max(float(np.percentile(dark, CORE_PERCENTILE)) if dark.size else 0, MIN_INK_LEVEL)
+
+
+def trace(darkness: np.ndarray, level: float, dpi: float) -> np.ndarray:
+    """The 0/1 stencil of the strokes of about darkness `level` or more, upsampled if `dpi` is low."""
+    smooth = blur(darkness, DENOISE_RADIUS * dpi)
+    around = blur(darkness, SHARPEN_RADIUS * dpi)
+    sharp = cv2.addWeighted(smooth, 1 + SHARPEN_GAIN, around, -SHARPEN_GAIN, 0, dtype=cv2.CV_16S)
+    peak = blur(cv2.dilate(smooth, square(PEAK_REACH * dpi)), SHARPEN_RADIUS * dpi)
+    faintest = max(level * FAINTEST_SHARE, min(_grain(darkness), level * EDGE_SHARE))
+    peak = np.maximum(peak, np.uint8(faintest / EDGE_SHARE))
+    excess = cv2.addWeighted(sharp, 1, peak, -EDGE_SHARE, 128, dtype=cv2.CV_8U)
+    seeds = (sharp >= round(SEED_SHARE * level)).view(np.uint8)
+    scale = min(STENCIL_DPI / dpi, UPSAMPLING[1])
+    if scale >= UPSAMPLING[0]:
+        excess = cv2.resize(excess, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+        seeds = cv2.resize(seeds, excess.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return seeded((excess > 128).view(np.uint8), seeds)
+
+
+def _grain(darkness: np.ndarray) -> float:
+    """The darkness that the paper's own texture stays under."""
+    half_sigma = float(np.percentile(darkness[::7, ::7], 69))  # the median is 0; higher up lies the ink
+    return GRAIN_SIGMAS * 2 * half_sigma

@@ -1,0 +1,72 @@
+"""Colour layers as JPEG."""
+
+import io
+import zlib
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ocrmypdf_docrestore.layers.arrays import Box, enlarge, flat, median_colour, shape_of, square
+from ocrmypdf_docrestore.layers.model import Jpeg, Patches
+
+# The quantiser's step doubles over this many frequencies. JPEG's usual tables rise far faster, which suits
+# photographs and erases thin faint lines.
+STEP_DOUBLING = 7
+# An eighth of this is the step of a block's mean: one level, so that plain paper shows no tiles.
+MEAN_STEP = 8
+
+
+def encode(pixels: np.ndarray, step: int) -> Jpeg:
+    """Code with a quantiser whose step is `step` at the lowest frequencies."""
+    frequency = np.add.outer(np.arange(8), np.arange(8)).ravel()
+    table = np.rint(step * (1 + frequency / STEP_DOUBLING)).clip(1, 255).astype(int).tolist()
+    table[0] = min(step, MEAN_STEP)
+    file = io.BytesIO()
+    subsampling = "4:4:4" if pixels.ndim == 2 else "4:2:0"
+    Image.fromarray(pixels).save(file, "JPEG", qtables=[table], subsampling=subsampling, optimize=True)
+    return Jpeg(zlib.compress(file.getvalue()), shape_of(pixels))
+
+
+def decode(image: Jpeg) -> np.ndarray:
+    data = np.frombuffer(zlib.decompress(image.deflated), np.uint8)
+    pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("a colour layer does not decode")
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+
+
+def cut_patches(
+    pixels: np.ndarray, cells: np.ndarray, paper: np.ndarray, *, side: int, scale: int, step: int
+) -> Patches | None:
+    """Code the parts of `pixels` that lie in `cells`, and leave the rest blank.
+
+    A cell is `side` of these pixels, and each of them is `scale` of the source's. `paper` has a colour for
+    each cell. It surrounds the windows, because viewers blend in a little of what lies just outside.
+    """
+    if not cells.any():
+        return None
+    rim = cv2.dilate(cells, square(1))
+    x, y, width, height = cv2.boundingRect(rim)
+    within = np.s_[y : y + height, x : x + width]
+    crop = pixels[y * side : (y + height) * side, x * side : (x + width) * side]
+    blank = flat(median_colour(paper[rim > 0]), (height, width))
+    cv2.copyTo(paper[within], rim[within], blank)
+    canvas = np.ascontiguousarray(enlarge(blank, side, shape_of(crop)))
+    cv2.copyTo(crop, enlarge(cells[within], side, shape_of(crop)), canvas)
+    unit = side * scale
+    box = (x * unit, y * unit, x * unit + crop.shape[1] * scale, y * unit + crop.shape[0] * scale)
+    return Patches(encode(canvas, step), box, _rectangles(cells, unit))
+
+
+def _rectangles(cells: np.ndarray, unit: int) -> tuple[Box, ...]:
+    """Cover the cells with boxes: the runs of each row, joined to equal runs below."""
+    boxes: list[Box] = []
+    tops: dict[tuple[int, int], int] = {}
+    for y, row in enumerate(np.pad(cells.astype(np.int8), ((0, 1), (1, 1)))):
+        ends = np.flatnonzero(np.diff(row)).tolist()
+        runs = set(zip(ends[::2], ends[1::2], strict=True))
+        for left, right in sorted(tops.keys() - runs):
+            boxes.append((left * unit, tops.pop((left, right)) * unit, right * unit, y * unit))
+        tops |= dict.fromkeys(runs - tops.keys(), y)
+    return tuple(boxes)

@@ -1,0 +1,42 @@
+"""Find what must not be traced as ink: photographs, dark bars and the scanner's surround."""
+
+import cv2
+import numpy as np
+
+from ocrmypdf_docrestore.layers.arrays import luma, reduce, square, touching
+from ocrmypdf_docrestore.layers.scan import CELL, Scan
+
+# The search runs on the grid reduced by this: about 40 dpi, where type is a grey tint.
+COARSE = 4
+# Percentile of the page's brightness that stands for bare paper.
+PAPER_PERCENTILE = 90
+# Shares of the paper's brightness: below the first an area is dark, below the second it is tinted.
+DARK, TINTED = 0.6, 0.9
+# Inches. A dark or tinted area counts from this width, which no stroke of text reaches.
+MIN_WIDTH = 0.1
+# Inches. Dark areas this close are one: light text on a bar does not cut the bar in pieces.
+JOIN = 0.12
+# A tinted area is a picture if this share of it is dark. With less it is coloured paper or a shaded box.
+MIN_DARK_SHARE = 0.1
+# A picture that fills this share of its bounding box gets all of it, so that its light parts stay with it.
+MIN_BOX_SHARE = 0.55
+# A bounding box that takes this share of the page belongs to the sheet's surround, and is not filled.
+SURROUND_SHARE = 0.7
+
+
+def find_pictures(scan: Scan) -> np.ndarray:
+    """A 0/1 mask of the cells that belong to pictures."""
+    grey = reduce(luma(scan.grid), COARSE)
+    inch = scan.grid_dpi / COARSE
+    paper = np.percentile(grey, PAPER_PERCENTILE)
+    solid = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(MIN_WIDTH / 2 * inch))
+    dark = (solid < DARK * paper).view(np.uint8)
+    dark |= cv2.dilate(dark, square(JOIN * inch)) & (grey < DARK * paper)
+    dark = cv2.morphologyEx(dark, cv2.MORPH_CLOSE, square(JOIN / 2 * inch))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(dark | (solid < TINTED * paper))
+    dark_share = np.bincount(labels[dark > 0], minlength=count) / np.maximum(stats[:, cv2.CC_STAT_AREA], 1)
+    pictures = dark | (dark_share >= MIN_DARK_SHARE)[labels]
+    for x, y, width, height, area in cv2.connectedComponentsWithStats(pictures)[2][1:]:
+        if width * height <= min(area / MIN_BOX_SHARE, SURROUND_SHARE * pictures.size):
+            pictures[y : y + height, x : x + width] = 1
+    return touching(cv2.dilate(pictures, square(1)), CELL // COARSE)

@@ -1,0 +1,62 @@
+"""Which parts of a page get more bytes.
+
+A cell starts as paper under the stencil. If it fails the check it joins the marks layer; if it fails again it
+is stored as a picture; if a picture fails, all pictures are coded more finely; after that there is no plan.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ocrmypdf_docrestore.layers.arrays import Box, enlarge, shape_of, square, touching
+from ocrmypdf_docrestore.layers.scan import CELL
+
+# Grid pixels kept around a fault, since a mark goes on beyond the part of it that was noticed.
+MARGIN = 4
+# Cells. Coloured ink and faults this close are one thing, such as the ring and the letters of a seal.
+STAMP_REACH = 2
+# That thing is a stamp or crayon, and is stored whole as a picture, if these shares of it are faulty and
+# in coloured ink. Traced, its strong parts would stand out and its weak parts would blur.
+STAMP_FAULTY, STAMP_COLOURED = 0.12, 0.12
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    faint: np.ndarray  # 0/1 on the grid: what the marks layer has to show
+    pictures: np.ndarray  # 0/1 for each cell: shown as the source has it
+    coloured: np.ndarray  # 0/1 for each cell: has ink that is not the page's usual one
+    fine: bool = False
+
+    @property
+    def marks(self) -> np.ndarray:
+        """0/1 for each cell: belongs to the marks layer."""
+        shown = self.faint & ~enlarge(self.pictures, CELL, shape_of(self.faint))
+        return touching(cv2.dilate(shown, square(MARGIN)), CELL) & ~self.pictures
+
+    def mended(self, faults: np.ndarray) -> "Plan | None":
+        """The next dearer plan for where the grid mask `faults` is set, or None if there is none."""
+        cells = touching(faults, CELL)
+        if not (cells > self.pictures).any():
+            return None if self.fine else replace(self, fine=True)
+        failed_again = cells & touching(self.faint, CELL)
+        pictures = self.pictures | failed_again | _stamps(cells & ~self.pictures, self.coloured)
+        return replace(self, faint=self.faint | faults, pictures=pictures)
+
+    def keeping(self, boxes: Iterable[Box], factor: int) -> "Plan":
+        """The plan with the source's own pixels in `boxes`, of which `factor` make a grid pixel."""
+        cells, unit = self.pictures.copy(), CELL * factor
+        for left, top, right, bottom in boxes:
+            cells[max(top, 0) // unit : -(-bottom // unit), max(left, 0) // unit : -(-right // unit)] = 1
+        return replace(self, pictures=cells)
+
+
+def _stamps(faulty: np.ndarray, coloured: np.ndarray) -> np.ndarray:
+    either = faulty | coloured
+    count, labels = cv2.connectedComponents(cv2.dilate(either, square(STAMP_REACH)))
+    size, faults, colour = (np.bincount(labels[m > 0], minlength=count) for m in (either, faulty, coloured))
+    stamp = (faults > STAMP_FAULTY * size) & (colour > STAMP_COLOURED * size)
+    return cv2.dilate(
+        cv2.morphologyEx(either & stamp[labels], cv2.MORPH_CLOSE, square(STAMP_REACH)), square(1)
+    )
