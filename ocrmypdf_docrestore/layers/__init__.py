@@ -1,7 +1,7 @@
 """A grey or colour page as an ink stencil and light colour layers."""
 
 from ocrmypdf_docrestore.layers.bilevel import black_and_white
-from ocrmypdf_docrestore.layers.fidelity import faults
+from ocrmypdf_docrestore.layers.judge import Judge
 from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Patches, Stencil
 from ocrmypdf_docrestore.layers.plan import Plan
 from ocrmypdf_docrestore.layers.render import render
@@ -11,6 +11,7 @@ from ocrmypdf_docrestore.layers.separation import Separation
 __all__ = [
     "Colour",
     "Jpeg",
+    "Judge",
     "Layering",
     "Patches",
     "Plan",
@@ -18,6 +19,5 @@ __all__ = [
     "Separation",
     "Stencil",
     "black_and_white",
-    "faults",
     "render",
 ]

@@ -12,7 +12,7 @@ from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
 # Darkness out of 255 that counts as full ink. There is no other layer, so faint pencil has to be ink too.
 FAINT_LEVEL = 40
-# In a picture, tones this close to its darkest and lightest are solid, so that light text on a bar stays clean.
+# In a picture, tones this close to its darkest and lightest are solid, which keeps light text on bars clean.
 SOLID_SHARE = 0.25
 
 

@@ -9,6 +9,7 @@ from ocrmypdf_docrestore.layers.arrays import (
     blur,
     fill_in,
     flat,
+    luma,
     per_channel,
     reduce,
     seeded,
@@ -22,6 +23,8 @@ from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
 # Inches around the stencil that still hold some of its ink, blurred by the optics or by JPEG.
 HALO = 0.012
+# Levels. Halo that is no darker than this beside the paper still shows the paper's hue.
+HALO_LEVELS = 25
 # Grid pixels to a spot, the unit in which ink has a colour: about 40 dpi.
 SPOT = 4
 # Levels by which an ink's hue may differ from the usual ink's. It keeps its own colour from the second, and
@@ -41,6 +44,7 @@ INK_MARGIN = 3
 @dataclass(frozen=True, eq=False)
 class Colours:
     bare: np.ndarray  # the grid, with the ink and its halo filled in from around them
+    halo: np.ndarray  # 0/1 on the grid: where they were
     paper: np.ndarray  # `bare` for each cell
     ink_colour: Colour  # the usual one
     inks: np.ndarray | None  # the ink's colour in each spot, unless it is the usual one everywhere
@@ -49,8 +53,9 @@ class Colours:
 
 def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> Colours:
     """`coverage` is the stencil on the grid, 0 to 255; `pictures` is a 0/1 mask on the grid."""
-    hidden = pictures | cv2.dilate((coverage > 0).view(np.uint8), square(HALO * scan.grid_dpi))
-    paper = fill_in(scan.grid, 1 - hidden, SPOT)
+    halo = cv2.dilate((coverage > 0).view(np.uint8), square(HALO * scan.grid_dpi))
+    hidden = pictures | halo
+    paper = _paper_under(scan.grid, hidden, pictures)
     bare = cv2.copyTo(stretch(paper, shape_of(scan.grid)), hidden, scan.grid.copy())
     taken = cv2.subtract(bare, scan.grid, mask=1 - pictures, dtype=cv2.CV_16S)
     # Two estimates. The colour with which the stencil takes as much light as the ink did, halo included,
@@ -68,7 +73,20 @@ def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> C
         differs[:, inked] = _differs(samples[0], samples[1], samples[2], usual)
     unusual = seeded(*differs)
     inks = _ink_image(spots, inked.view(np.uint8), unusual, usual) if unusual.any() else None
-    return Colours(bare, reduce(bare, CELL), usual, inks, touching(unusual, CELL // SPOT))
+    return Colours(bare, halo, reduce(bare, CELL), usual, inks, touching(unusual, CELL // SPOT))
+
+
+def _paper_under(grid: np.ndarray, hidden: np.ndarray, pictures: np.ndarray) -> np.ndarray:
+    """The paper's colour in each spot, from the pixels that are not `hidden`."""
+    grey = luma(grid)
+    tone = fill_in(grey, 1 - hidden, SPOT)
+    if grid.ndim == 2:
+        return tone
+    # Highlighter is hardly wider than the line of text, so the hue is also taken from between the letters.
+    light = cv2.subtract(stretch(tone, shape_of(grey)), grey) < HALO_LEVELS
+    colour = fill_in(grid, (1 - hidden) | (light > pictures), SPOT)
+    shift = cv2.subtract(tone, luma(colour), dtype=cv2.CV_16S)
+    return cv2.add(colour, per_channel(shift, colour), dtype=cv2.CV_8U)
 
 
 def _ink_image(spots: np.ndarray, inked: np.ndarray, unusual: np.ndarray, usual: Colour) -> np.ndarray:

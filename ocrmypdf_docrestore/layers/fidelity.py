@@ -1,9 +1,12 @@
 """Compare a rendering with its source, region by region and in colour.
 
-The judge sees two pictures and nothing of the layers. It looks at their difference in three ways: fine detail
-(pencil, a full stop, a missing stroke), tone (shading) and hue (highlighter, the colour of ink). Beside a
-drawn edge it allows more, in proportion to that edge's contrast, because a stencil sharpens what was blurred.
+The comparison sees two pictures and nothing of the layers. It looks at fine detail (pencil, a full stop), at
+strokes and the gaps between them (the faded side of an 8), and at tone and hue (shading, highlighter, the
+colour of ink). Beside a drawn edge it allows more detail and tone, in proportion to that edge's contrast,
+because a stencil sharpens what was blurred. The test of strokes is what holds there.
 """
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -12,65 +15,148 @@ from ocrmypdf_docrestore.layers.arrays import blur, enlarge, luma, reduce, shape
 
 # Grid pixels. Fine detail is what lies between these two blurs.
 DETAIL_BAND = (0.7, 3.0)
-# Levels of fine detail that may go missing on clean paper. A pencil line 20 levels deep leaves about 10.
-DETAIL_LIMIT = 7.0
+# Levels of fine detail that may go missing on clean paper. A pencil line 15 levels deep leaves about 7.
+DETAIL_LIMIT = 5.0
 # On grainy paper the limit is this many standard deviations of the grain, but never more levels than this.
-GRAIN_SIGMAS, MAX_DETAIL_LIMIT = 4.5, 18.0
+GRAIN_SIGMAS, MAX_DETAIL_LIMIT = 4.0, 16.0
+# A lone blot of detail is dust or grain until its pixels add up to this many times the limit.
+MIN_DETAIL_WEIGHT = 14.0
+
+# Inches. A stroke is darker, and a gap lighter, than what lies this far off on both sides, and is this long.
+STROKE_REACH = 0.014
+# Levels by which a stroke and a gap must stand out to count. Less is JPEG's ringing, or the grain of the ink.
+MIN_STROKE, MIN_GAP = 12, 40
+# Blur alone, of this share of the reach, seems to bridge close letters. A stroke must be darker than that
+# by this share of the least depth.
+SOFTNESS, UNEXPLAINED_SHARE = 0.3, 0.7
+# Such a stroke or gap is lost if less than this share of it is drawn.
+KEPT_SHARE = 0.4
+# Levels. A pixel is bare if it is drawn within this of the lightest this many grid pixels around it.
+BARE_LEVELS, BARE_REACH = 30, 4
+
 # Tone and hue are compared on the grid reduced by this: about 40 dpi.
 BROAD = 4
-# Levels by which tone and hue may differ on bare paper. Pale yellow highlighter differs by 15 in hue.
-TONE_LIMIT, HUE_LIMIT = 9.0, 6.0
-# Shares of the contrast drawn nearby that are allowed on top, for detail, tone and hue.
-DETAIL_SHARE, TONE_SHARE, HUE_SHARE = 0.3, 0.3, 0.12
-# A further share where the rendering is the darker: a hairline is drawn in the page's usual ink.
-HEAVIER_SHARE = 0.25
+# Levels by which tone and hue may differ on bare paper. The palest highlighter differs by 7 in hue.
+TONE_LIMIT, HUE_LIMIT = 9.0, 5.0
+
 # Grid pixels over which a drawn edge excuses a difference.
 EDGE_REACH = 1.5
-# A lone blot of difference is dust or grain until its pixels add up to this many times the limit.
-MIN_WEIGHT = 8.0
+# Shares of that edge's contrast that are allowed on top of the limits, for detail, tone and hue.
+DETAIL_SHARE, TONE_SHARE, HUE_SHARE = 0.35, 0.3, 0.1
+# The same for an edge between hues, which JPEG stores at half the resolution.
+HUE_EDGE_SHARE = 0.15
+# A further share where the rendering is the darker: a hairline is drawn in the page's usual ink.
+HEAVIER_SHARE = 0.25
 
 
-def faults(source: np.ndarray, rendered: np.ndarray) -> np.ndarray:
-    """A 0/1 mask of where `rendered` loses, adds or recolours something. Both are on the grid."""
-    drawn = luma(rendered)
+@dataclass(frozen=True, eq=False)
+class Faults:
+    """0/1 masks on the grid."""
+
+    fine: np.ndarray  # detail, strokes and gaps
+    broad: np.ndarray  # tone and hue
+
+    def __bool__(self) -> bool:
+        return bool(self.fine.any() or self.broad.any())
+
+
+def detail_limit(source: np.ndarray, rendered: np.ndarray) -> float:
+    """The levels of fine detail that are only this page's grain. Both images are on the grid."""
+    band = np.s_[len(source) // 3 : 2 * len(source) // 3 + 1]
+    seen, drawn = (blur(luma(image[band]), DETAIL_BAND[0]) for image in (source, rendered))
+    busy = cv2.morphologyEx(drawn, cv2.MORPH_GRADIENT, square(BARE_REACH))[::5, ::5]
+    quiet = np.abs(_detail(seen, drawn)[::5, ::5][busy <= np.median(busy)])
+    grain = 1.48 * float(np.median(quiet))  # a normal variable's deviation, from its median size
+    return min(max(DETAIL_LIMIT, GRAIN_SIGMAS * grain), MAX_DETAIL_LIMIT)
+
+
+def faults(source: np.ndarray, rendered: np.ndarray, dpi: float, limit: float = DETAIL_LIMIT) -> Faults:
+    """Where `rendered` loses, adds or recolours something. Both are on a grid of `dpi`."""
+    seen, drawn = luma(source), luma(rendered)
     contrast = blur(cv2.morphologyEx(drawn, cv2.MORPH_GRADIENT, square(1)), EDGE_REACH)
-    fine = _detail_faults(luma(source), drawn, contrast)
-    broad = _broad_faults(reduce(source, BROAD), reduce(rendered, BROAD), reduce(contrast, BROAD))
-    return fine | enlarge(broad, BROAD, shape_of(fine))
+    seen, drawn = blur(seen, DETAIL_BAND[0]), blur(drawn, DETAIL_BAND[0])
+    bare, reach = _bare(drawn), max(2, round(STROKE_REACH * dpi))
+    fine = _detail_faults(seen, drawn, contrast, limit)
+    fine |= _lost_strokes(seen, drawn, bare, MIN_STROKE, reach)
+    fine |= _lost_strokes(~seen, ~drawn, _bare(~drawn), MIN_GAP, reach)
+    return Faults(fine, enlarge(_broad_faults(source, rendered, contrast, bare), BROAD, shape_of(seen)))
 
 
-def _detail_faults(source: np.ndarray, drawn: np.ndarray, contrast: np.ndarray) -> np.ndarray:
-    difference = cv2.subtract(source, drawn, dtype=cv2.CV_32F)
-    signed = cv2.subtract(blur(difference, DETAIL_BAND[0]), blur(difference, DETAIL_BAND[1]))
-    detail = np.abs(signed)
+def _bare(drawn: np.ndarray) -> np.ndarray:
+    return (cv2.morphologyEx(drawn, cv2.MORPH_BLACKHAT, square(BARE_REACH)) < BARE_LEVELS).view(np.uint8)
+
+
+def _detail(seen: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    difference = cv2.subtract(seen, drawn, dtype=cv2.CV_32F)
+    return difference - blur(difference, DETAIL_BAND[1])
+
+
+def _detail_faults(seen: np.ndarray, drawn: np.ndarray, contrast: np.ndarray, limit: float) -> np.ndarray:
+    detail = _detail(seen, drawn)
     # The band-pass spreads an edge's error, so its excuse has to spread as far.
     excuse = cv2.max(contrast, blur(contrast, DETAIL_BAND[1]))
-    quiet = detail[::5, ::5][excuse[::5, ::5] <= np.median(excuse[::5, ::5])]
-    grain = 1.48 * float(np.median(quiet))  # a normal variable's deviation from its median size
-    limit = min(max(DETAIL_LIMIT, GRAIN_SIGMAS * grain), MAX_DETAIL_LIMIT)
-    allowed = cv2.addWeighted(excuse, DETAIL_SHARE, excuse, 0, limit, dtype=cv2.CV_32F)
-    cv2.add(
-        allowed,
-        cv2.convertScaleAbs(excuse, alpha=HEAVIER_SHARE),
-        allowed,
-        (signed > 0).view(np.uint8),
-        cv2.CV_32F,
-    )
-    over = detail > allowed
-    where = np.flatnonzero(over)
-    count, labels = cv2.connectedComponents(cv2.dilate(over.view(np.uint8), square(1)))
-    owners = labels.ravel()[where]
-    excess = 1 + (detail.ravel()[where] - allowed.ravel()[where]) / limit
-    over.ravel()[where] = (np.bincount(owners, excess, count) >= MIN_WEIGHT)[owners]
-    return over.view(np.uint8)
+    where = np.flatnonzero(np.abs(detail) > limit)
+    size = detail.ravel()[where]
+    excess = np.abs(size) - (DETAIL_SHARE + HEAVIER_SHARE * (size > 0)) * excuse.ravel()[where]
+    over = excess > limit
+    return _heavy_blots(seen.shape, where[over], excess[over] / limit, MIN_DETAIL_WEIGHT)
 
 
-def _broad_faults(source: np.ndarray, rendered: np.ndarray, contrast: np.ndarray) -> np.ndarray:
-    difference = blur(cv2.subtract(source, rendered, dtype=cv2.CV_32F), 0.8)
-    excuse = blur(contrast.astype(np.float32), 1)
-    tone = luma(difference)
+def _lost_strokes(
+    seen: np.ndarray, drawn: np.ndarray, bare: np.ndarray, depth: int, reach: int
+) -> np.ndarray:
+    """Where `seen` has a dark line or dot, `depth` levels deep, and `drawn` has next to none."""
+    explained = cv2.min(drawn, blur(drawn, SOFTNESS * reach))
+    suspect = cv2.subtract(explained, seen, mask=bare) >= depth * UNEXPLAINED_SHARE
+    wanted = _depth(seen, reach)
+    where = np.flatnonzero(suspect & (wanted >= depth))
+    where = where[_depth(drawn, reach).ravel()[where] < KEPT_SHARE * wanted.ravel()[where]]
+    return _heavy_blots(seen.shape, where, np.ones(len(where)), reach)
+
+
+def _depth(grey: np.ndarray, reach: int) -> np.ndarray:
+    """By how much each pixel is darker than both its sides, in the best of four directions."""
+    rows, columns = grey.shape
+    padded = cv2.copyMakeBorder(grey, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
+    sides = grey
+    for down, across in ((0, reach), (reach, 0), (reach, reach), (reach, -reach)):
+        one = padded[reach + down :, reach + across :][:rows, :columns]
+        other = padded[reach - down :, reach - across :][:rows, :columns]
+        sides = cv2.max(sides, cv2.min(one, other))
+    return cv2.subtract(sides, grey)
+
+
+def _heavy_blots(shape: tuple[int, ...], where: np.ndarray, weights: np.ndarray, least: float) -> np.ndarray:
+    """A mask of the pixels at the flat indices `where` whose cluster weighs at least `least`."""
+    mask = np.zeros(shape, np.uint8)
+    if weights.sum() >= least:
+        mask.ravel()[where] = 1
+        owners = cv2.connectedComponents(cv2.dilate(mask, square(1)))[1].ravel()[where]
+        mask.ravel()[where] = (np.bincount(owners, weights) >= least)[owners]
+    return mask
+
+
+def _broad_faults(
+    source: np.ndarray, rendered: np.ndarray, contrast: np.ndarray, bare: np.ndarray
+) -> np.ndarray:
+    def local(image: np.ndarray) -> np.ndarray:
+        return blur(reduce(image, BROAD).astype(np.float32), 0.8)
+
+    difference = cv2.subtract(source, rendered, dtype=cv2.CV_16S)
+    overall, excuse = local(difference), local(contrast)
+    tone = luma(overall)
     over = np.abs(tone) > TONE_LIMIT + (TONE_SHARE + HEAVIER_SHARE * (tone > 0)) * excuse
     if source.ndim == 3:
-        hue = np.abs(cv2.cvtColor(difference, cv2.COLOR_RGB2YCrCb)[..., 1:] - 0.5)
-        over |= np.hypot(hue[..., 0], hue[..., 1]) > HUE_LIMIT + HUE_SHARE * excuse
+        hues = cv2.cvtColor(reduce(rendered, BROAD), cv2.COLOR_RGB2YCrCb)
+        _, red, blue = cv2.split(cv2.morphologyEx(hues, cv2.MORPH_GRADIENT, square(1)))
+        limit = HUE_LIMIT + np.float32(HUE_EDGE_SHARE) * cv2.max(red, blue)
+        over |= _hue(overall) > limit + HUE_SHARE * excuse
+        # Between the letters their edges are no excuse: that is where highlighter shows.
+        share = np.maximum(local(bare * np.uint8(255)) / 255, 0.5)
+        over |= _hue(local(cv2.copyTo(difference, bare))) > limit * share
     return over.view(np.uint8)
+
+
+def _hue(difference: np.ndarray) -> np.ndarray:
+    _, red, blue = cv2.split(cv2.cvtColor(difference, cv2.COLOR_RGB2YCrCb))
+    return cv2.magnitude(red - 0.5, blue - 0.5)

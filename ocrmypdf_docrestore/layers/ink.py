@@ -16,15 +16,15 @@ STENCIL_DPI = 300
 UPSAMPLING = (1.15, 3.0)
 
 # Inches and gain of the unsharp mask that gives hairlines and narrow gaps their contrast back.
-SHARPEN_RADIUS, SHARPEN_GAIN = 0.005, 1.0
+SHARPEN_RADIUS, SHARPEN_GAIN = 0.008, 1.1
 # Inches. Smoothing on this scale takes sensor noise and JPEG ringing off the edges.
-DENOISE_RADIUS = 0.002
+DENOISE_RADIUS = 0.0027
 # Inches. An edge is placed by the darkest ink within this reach.
-PEAK_REACH = 0.008
+PEAK_REACH = 0.0055
 # Share of that darkest ink at which the edge lies.
-EDGE_SHARE = 0.5
+EDGE_SHARE = 0.52
 # Shares of the page's usual ink: nothing fainter than the first is ink, and every blot reaches the second.
-FAINTEST_SHARE, SEED_SHARE = 0.3, 0.7
+FAINTEST_SHARE, SEED_SHARE = 0.24, 0.65
 # Darkness out of 255. On a page with nothing darker, what there is stays in the colour layers.
 MIN_INK_LEVEL = 70
 # Percentile of the dark pixels that stands for the core of a stroke.
@@ -59,7 +59,7 @@ def trace(darkness: np.ndarray, level: float, dpi: float) -> np.ndarray:
     smooth = blur(darkness, DENOISE_RADIUS * dpi)
     around = blur(darkness, SHARPEN_RADIUS * dpi)
     sharp = cv2.addWeighted(smooth, 1 + SHARPEN_GAIN, around, -SHARPEN_GAIN, 0, dtype=cv2.CV_16S)
-    peak = blur(cv2.dilate(smooth, square(PEAK_REACH * dpi)), SHARPEN_RADIUS * dpi)
+    peak = blur(cv2.dilate(smooth, square(PEAK_REACH * dpi)), PEAK_REACH * dpi)
     faintest = max(level * FAINTEST_SHARE, min(_grain(darkness), level * EDGE_SHARE))
     peak = np.maximum(peak, np.uint8(faintest / EDGE_SHARE))
     excess = cv2.addWeighted(sharp, 1, peak, -EDGE_SHARE, 128, dtype=cv2.CV_8U)

@@ -63,8 +63,9 @@ def _rectangles(cells: np.ndarray, unit: int) -> tuple[Box, ...]:
     """Cover the cells with boxes: the runs of each row, joined to equal runs below."""
     boxes: list[Box] = []
     tops: dict[tuple[int, int], int] = {}
-    for y, row in enumerate(np.pad(cells.astype(np.int8), ((0, 1), (1, 1)))):
-        ends = np.flatnonzero(np.diff(row)).tolist()
+    padded = np.pad(cells.astype(np.int8), 1)
+    for y in np.flatnonzero(np.diff(padded, axis=0).any(axis=1)).tolist():
+        ends = np.flatnonzero(np.diff(padded[y + 1])).tolist()
         runs = set(zip(ends[::2], ends[1::2], strict=True))
         for left, right in sorted(tops.keys() - runs):
             boxes.append((left * unit, tops.pop((left, right)) * unit, right * unit, y * unit))

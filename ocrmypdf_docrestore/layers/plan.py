@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.layers.arrays import Box, enlarge, shape_of, square, touching
+from ocrmypdf_docrestore.layers.fidelity import Faults
 from ocrmypdf_docrestore.layers.scan import CELL
 
 # Grid pixels kept around a fault, since a mark goes on beyond the part of it that was noticed.
@@ -27,6 +28,7 @@ class Plan:
     faint: np.ndarray  # 0/1 on the grid: what the marks layer has to show
     pictures: np.ndarray  # 0/1 for each cell: shown as the source has it
     coloured: np.ndarray  # 0/1 for each cell: has ink that is not the page's usual one
+    halo: np.ndarray  # 0/1 on the grid: the ink and its blurred surroundings
     fine: bool = False
 
     @property
@@ -35,14 +37,19 @@ class Plan:
         shown = self.faint & ~enlarge(self.pictures, CELL, shape_of(self.faint))
         return touching(cv2.dilate(shown, square(MARGIN)), CELL) & ~self.pictures
 
-    def mended(self, faults: np.ndarray) -> "Plan | None":
-        """The next dearer plan for where the grid mask `faults` is set, or None if there is none."""
-        cells = touching(faults, CELL)
+    def mended(self, faults: Faults) -> "Plan | None":
+        """The next dearer plan for the places that have `faults`, or None if there is none."""
+        wrong = faults.fine | faults.broad
+        cells = touching(wrong, CELL)
         if not (cells > self.pictures).any():
             return None if self.fine else replace(self, fine=True)
+        # The marks layer is filled in under the ink, so it cannot show what is missing there.
+        in_ink = touching(cv2.dilate(faults.fine & self.halo, square(1)), CELL)
         failed_again = cells & touching(self.faint, CELL)
-        pictures = self.pictures | failed_again | _stamps(cells & ~self.pictures, self.coloured)
-        return replace(self, faint=self.faint | faults, pictures=pictures)
+        stamps = _stamps(touching(faults.fine, CELL) & ~self.pictures, self.coloured)
+        return replace(
+            self, faint=self.faint | wrong, pictures=self.pictures | in_ink | failed_again | stamps
+        )
 
     def keeping(self, boxes: Iterable[Box], factor: int) -> "Plan":
         """The plan with the source's own pixels in `boxes`, of which `factor` make a grid pixel."""

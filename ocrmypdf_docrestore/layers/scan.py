@@ -12,9 +12,9 @@ GRID_DPI = 125
 # Grid pixels. Regions are made of square cells, each of them one JPEG block on the grid.
 CELL = 8
 
-# Inches. The shorter side of the median glyph, from 6 pt type to 13 pt. Outside this range the stated
+# Inches. The shorter side of the median glyph, from 7 pt type to 13 pt. Outside this range the stated
 # resolution is not believed: cameras write 72 dpi, and untagged images get whatever the user guessed.
-GLYPH_SIDE = (0.04, 0.075)
+GLYPH_SIDE = (0.028, 0.075)
 # Fewer blots than this, or smaller ones (in pixels), say nothing about the size of the type.
 MIN_GLYPHS, MIN_GLYPH_AREA = 50, 12
 # If more of the area than this is dark, the blots are paper grain or a picture.

@@ -56,7 +56,12 @@ class Separation:
         return cls(scan, ink, colours, _paper_layer(colours.paper), inks, pictures)
 
     def cheapest_plan(self) -> Plan:
-        return Plan(np.zeros(shape_of(self.scan.grid), np.uint8), self.pictures, self.colours.unusual)
+        return Plan(
+            np.zeros(shape_of(self.scan.grid), np.uint8),
+            self.pictures,
+            self.colours.unusual,
+            self.colours.halo,
+        )
 
     def build(self, plan: Plan) -> Layering:
         scan, colours, cells = self.scan, self.colours, plan.marks
@@ -95,7 +100,7 @@ class Separation:
 
 def _paper_layer(paper: np.ndarray) -> Colour | Jpeg:
     """One colour if that will do for the cells of `paper`, else an image of them."""
-    paper = cv2.medianBlur(paper, 3)
+    paper = cv2.medianBlur(paper, 5)
     cells = paper.reshape(paper.shape[0] * paper.shape[1], -1)
     colour = median_colour(cells)
     off = cells - np.array(colour, np.int16)

@@ -5,25 +5,30 @@ from collections.abc import Sequence
 import numpy as np
 import pikepdf
 
-from ocrmypdf_docrestore.guard import Box, Difference, Reader, ReadingError, compare
+from ocrmypdf_docrestore.guard import Box, Difference, Reader, ReadingError, Word, compare
 from ocrmypdf_docrestore.guard.reading import CONFIDENT
 from ocrmypdf_docrestore.layers import (
     Colour,
     Jpeg,
+    Judge,
     Layering,
     Plan,
     Scan,
     Separation,
     black_and_white,
-    faults,
     render,
 )
 from ocrmypdf_docrestore.pdf.layered import LayeredImage, Raster
 
 MAX_ROUNDS = 8
 """Of mending. Three or four settle a page; one that still fails after this many is no page for layers."""
-MAX_CHANGED_SHARE = 0.2
-"""Of the confidently read characters. If more lie in changed words, the stencil is wrong in unread ones too."""
+SURE = 85
+"""Tesseract's confidence in a word that counts as read. It gives clean print 90 or more, and formulae or
+another alphabet up to about this. A number counts from `CONFIDENT`, since no context would correct it."""
+RULE_LIKE = "|[](){}!/\\_;:"
+"""What Tesseract makes of a table's rule beside a word, differently each time."""
+MAX_CHANGED_SHARE = 0.12
+"""Of the page's characters. If more lie in changed words, the stencil is likely wrong in unread ones too."""
 MIN_CHANGED_WORDS = 5
 """Tesseract changes its mind about a few words on any page, so fewer say nothing about the stencil."""
 MIN_SIDE = 32
@@ -44,25 +49,24 @@ def layer(pixels: np.ndarray, dpi: float, *, bilevel: bool, reader: Reader) -> L
             layering = black_and_white(scan)
             _changed_words(scan, layering, reader)
             return layering
-        separation = Separation.of(scan)
-        layering, plan = mend(separation, separation.cheapest_plan())
+        separation, judge = Separation.of(scan), Judge(scan.grid, scan.grid_dpi)
+        layering, plan = _mend(separation, separation.cheapest_plan(), judge)
         if boxes := _changed_words(scan, layering, reader):
-            layering, plan = mend(separation, plan.keeping(boxes, scan.factor))
+            layering, plan = _mend(separation, plan.keeping(boxes, scan.factor), judge)
+        return separation.finish(layering, plan)
     except ReadingError as error:
         return f"the OCR guard could not check the layers: {error}"
     except _KeepError as reason:
         return str(reason)
-    return layering
 
 
-def mend(separation: Separation, plan: Plan) -> tuple[Layering, Plan]:
+def _mend(separation: Separation, plan: Plan, judge: Judge) -> tuple[Layering, Plan]:
     """Spend more on the parts whose rendering differs from the source, until none does."""
-    scan = separation.scan
     for _ in range(MAX_ROUNDS):
         layering = separation.build(plan)
-        wrong = faults(scan.grid, render(layering, scan.factor))
-        if not wrong.any():
-            return separation.finish(layering, plan), plan
+        wrong = judge.faults(render(layering, separation.scan.factor))
+        if not wrong:
+            return layering, plan
         dearer = plan.mended(wrong)
         if dearer is None:
             break
@@ -76,21 +80,30 @@ def _changed_words(scan: Scan, layering: Layering, reader: Reader) -> list[Box]:
         return []
     before = reader.read(scan.grey, scan.dpi)
     after = reader.read(render(layering, grey=True), scan.dpi, like=before)
-    changed = [difference for difference in compare(before, after).differences if _matters(difference)]
-    words = [word for change in changed for word in change.words_before if word.confidence >= CONFIDENT]
-    share = sum(len(word.text) for word in words) / max(before.confident_characters, 1)
+    words = [word for difference in compare(before, after).differences for word in _lost_words(difference)]
+    share = sum(len(word.text) for word in words) / max(before.characters, 1)
     if share > MAX_CHANGED_SHARE and len(words) >= MIN_CHANGED_WORDS:
         raise _KeepError(f"{share:.0%} of the text reads differently in the layers")
-    return [box for change in changed for box in change.boxes]
+    return [word.box for word in words]
 
 
-def _matters(difference: Difference) -> bool:
-    """Whether a confidently read word changed, in more than its spacing."""
-    after = difference.after.replace(" ", "")
-    if difference.before.replace(" ", "") == after:
-        return False
-    same = {word.text for word in difference.words_after}
-    return any(word.confidence >= CONFIDENT and word.text not in same for word in difference.words_before)
+def _lost_words(difference: Difference) -> list[Word]:
+    """The confidently read words that changed in more than spacing and the rules beside them."""
+    before, after = (
+        [_core(word) for word in side] for side in (difference.words_before, difference.words_after)
+    )
+    if "".join(before) == "".join(after):
+        return []
+    return [word for word in difference.words_before if _is_sure(word) and _core(word) not in ("", *after)]
+
+
+def _core(word: Word) -> str:
+    return word.text.strip(RULE_LIKE).removesuffix(",")  # a rule's stub reads as a comma
+
+
+def _is_sure(word: Word) -> bool:
+    is_number = any(map(str.isdigit, word.text)) and not any(map(str.isalpha, word.text))
+    return word.confidence >= (CONFIDENT if is_number else SURE)
 
 
 def install(

@@ -1,0 +1,99 @@
+"""No character changes: look-alikes, Tesseract's reading, and what the guard does about a difference."""
+
+from collections import Counter
+
+import cv2
+import numpy as np
+import pytest
+
+from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
+from ocrmypdf_docrestore.layers import Judge, render
+from ocrmypdf_docrestore.layers.fidelity import Faults
+from ocrmypdf_docrestore.pipeline.layering import layer
+from tests.layers.lookalikes import ALPHABET, Sheet
+from tests.layers.pages import LINES, Page, ScriptedReader, layered
+
+BOX = (330, 120, 480, 165)
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        Sheet("LiberationSans-Regular", 7, 200, None),
+        Sheet("LiberationSerif-Regular", 7, 200, 50),
+        Sheet("DejaVuSans", 8, 150, 60),
+        Sheet("LiberationSerif-Regular", 6, 300, 30),
+    ],
+    ids=str,
+)
+def test_look_alikes_are_not_swapped(sheet):
+    swaps, clear = sheet.substitutions(render(layered(sheet.pixels, sheet.dpi)))
+    assert clear > 0.8 * len(sheet.truth)
+    assert swaps == []
+
+
+def test_the_look_alike_judge_sees_a_swap():
+    sheet = Sheet("LiberationSans-Regular", 7, 200, None)
+    page = sheet.pixels.copy()
+    cells = page.reshape(sheet.rows, sheet.cell[0], sheet.columns, -1).swapaxes(1, 2)
+    six, eight = (divmod(list(sheet.truth).index(ALPHABET.index(char)), sheet.columns) for char in "68")
+    cells[six] = cells[eight]
+    assert sheet.substitutions(page)[0] == ["6>8"]
+
+
+@pytest.mark.parametrize(("dpi", "pt", "quality"), [(150, 9, 60), (200, 8, 40), (300, 7, 75)])
+def test_tesseract_misses_no_more_words_than_in_the_source(dpi, pt, quality):
+    def missed(grey):
+        read = Counter(word.text for word in Reader().read(grey, dpi).words)
+        return (Counter(" ".join(LINES).split()) - read).total()
+
+    pixels = Page(height=1.5, dpi=dpi, paper=(235, 235, 235)).text(pt=pt).scan(quality=quality, grey=True)
+    assert missed(render(layered(pixels, dpi, reader=Reader()))) <= missed(pixels) < 10
+
+
+@pytest.fixture(scope="module")
+def pixels():
+    return Page(height=1.6).text().scan(grey=True)
+
+
+def reads(before, after, confidence=95):
+    return ScriptedReader(*(Reading((Word(text, BOX, confidence),)) for text in (before, after)))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "confidence"), [("cost", "cast", 95), ("3,860.50", "3,86050", 72), (".5", "5", 90)]
+)
+def test_a_changed_word_is_shown_as_the_source_has_it(pixels, before, after, confidence):
+    left, top, right, bottom = BOX
+    shown = render(layered(pixels, reader=reads(before, after, confidence)))
+    assert cv2.PSNR(pixels[top:bottom, left:right], shown[top:bottom, left:right]) > 31
+
+
+@pytest.mark.parametrize(("before", "after", "confidence"), [("58|", "58]", 95), ("ANA", "AIA", 60)])
+def test_rules_and_guesses_cost_nothing(pixels, before, after, confidence):
+    assert layered(pixels, reader=reads(before, after, confidence)).is_ink_alone
+
+
+@pytest.mark.parametrize("bilevel", [False, True])
+def test_a_page_that_reads_differently_is_kept(pixels, bilevel):
+    words = Reading(tuple(Word("harbour", (x, 60, x + 90, 100), 95) for x in range(0, 1000, 100)))
+    reason = layer(pixels, 300, bilevel=bilevel, reader=ScriptedReader(words, Reading(())))
+    assert "reads differently" in reason
+
+
+def test_a_page_that_cannot_be_read_is_kept(pixels):
+    class Broken:
+        def read(self, grey, dpi, like=None):
+            raise ReadingError("no such language")
+
+    assert "no such language" in layer(pixels, 300, bilevel=False, reader=Broken())
+
+
+def test_a_page_that_no_spending_mends_is_kept(pixels, monkeypatch):
+    def always(self, rendered):
+        corner = np.zeros(rendered.shape[:2], np.uint8)
+        corner[20, 20] = 1
+        return Faults(corner, corner)
+
+    monkeypatch.setattr(Judge, "faults", always)
+    assert "would fade" in layer(pixels, 300, bilevel=False, reader=ScriptedReader())

@@ -1,0 +1,137 @@
+"""Nothing on the page is lost: each kind of mark is looked for where it was drawn."""
+
+import cv2
+import numpy as np
+import pytest
+
+from ocrmypdf_docrestore.layers import render
+from tests.layers.pages import LINES, Page, layered
+
+BOX = (0.6, 1.6, 2.0, 2.2)
+
+
+def light_taken(page, before, pixels):
+    """For each channel, the mean darkening of `pixels` on what was drawn since the page was `before`."""
+    drawn = (before - page.light).max(axis=2)
+    return (before - pixels)[drawn > 0.6 * drawn.max()].mean(axis=0)
+
+
+MARKS = {
+    "faint pencil": lambda page: page.scribble(BOX, (235, 235, 235)),
+    "pencil through text": lambda page: page.scribble((0.5, 0.7, 2.0, 0.95), (215, 215, 215)),
+    "red crayon": lambda page: page.scribble(BOX, (245, 170, 160), 0.02),
+    "blue signature": lambda page: page.scribble(BOX, (40, 50, 170)),
+    "signature over text": lambda page: page.scribble((0.5, 0.5, 2.0, 1.1), (140, 40, 170), 0.02),
+    "red seal": lambda page: page.seal((1.0, 0.9, 2.0, 1.9), (230, 50, 60)),
+    "pale yellow highlighter": lambda page: page.box((0.5, 0.41, 1.6, 0.54), (255, 255, 230)),
+    "pink highlighter": lambda page: page.box((0.5, 0.41, 1.6, 0.54), (255, 200, 225)),
+    "grey shading": lambda page: page.box((0.2, 0.59, 4.5, 0.76), (235, 235, 235)),
+    "red text": lambda page: page.text(LINES[:1], y=1.7, colour=(200, 30, 30)),
+    "green text": lambda page: page.text(LINES[1:2], y=1.7, colour=(20, 110, 50)),
+    "light grey text": lambda page: page.text(LINES[1:2], y=1.7, colour=(200, 200, 200)),
+}
+
+
+@pytest.mark.parametrize("dpi", [200, 300])
+@pytest.mark.parametrize("mark", MARKS)
+def test_a_mark_keeps_its_strength_and_colour(mark, dpi):
+    page = Page(height=2.4, dpi=dpi).text()
+    before = page.light.copy()
+    pixels = MARKS[mark](page).scan()
+    wanted = light_taken(page, before, pixels)
+    kept = light_taken(page, before, render(layered(pixels, dpi)))
+    assert np.abs(kept - wanted).max() < 0.3 * wanted.max()
+
+
+@pytest.mark.parametrize("dpi", [200, 300])
+@pytest.mark.parametrize("level", [25, 150, 200])
+def test_every_decimal_point_stays_however_faint(level, dpi):
+    page = Page(dpi=dpi).text().text(["12  50     " * 6], y=1.8, pt=7)
+    before = page.light.copy()
+    step, start = (page.font(7).getlength(text) / page.unit for text in ("12  50     ", "12 "))
+    with page.ink((level,) * 3) as draw:
+        for index in range(6):
+            draw.text(page.at(0.3 + index * step + start - 0.012, 1.8), ".", 255, page.font(9))
+    count, points = cv2.connectedComponents(
+        ((before - page.light)[..., 0] > (250 - level) / 2).view(np.uint8)
+    )
+    pixels = page.scan(grey=True)
+    shown = render(layered(pixels, dpi))
+    assert count == 7
+    for point in range(1, count):
+        assert 250 - shown[points == point].mean() > 0.6 * (250 - pixels[points == point].mean())
+
+
+@pytest.mark.parametrize("dpi", [200, 300])
+def test_an_eight_with_a_faded_side_does_not_become_a_three(dpi):
+    def digits(char, level):
+        lines = [" ".join(char * 10)]
+        return Page(dpi=dpi).text().text(lines, y=1.8, colour=(level,) * 3, font="LiberationSans-Regular")
+
+    page = digits("3", 25)
+    before = page.light.copy()
+    page.light = np.minimum(before, digits("8", 180).light)
+    pixels = page.scan()
+    kept = light_taken(page, before, render(layered(pixels, dpi)))
+    assert kept.mean() > 0.8 * light_taken(page, before, pixels).mean()
+
+
+def test_a_photograph_stays_whole_and_out_of_the_stencil():
+    page = Page().text().photograph((0.5, 1.5, 2.5, 2.8)).box((0.4, 0, 0.5, 0.1), (255, 255, 255))
+    page.light[page.within((1.0, 1.5, 1.6, 1.9))] = 250  # sky, as light as the paper, with a wire across it
+    pixels = page.box((1.0, 1.7, 1.6, 1.71), (30, 30, 30)).scan()
+    layering, area = layered(pixels), page.within((0.5, 1.5, 2.5, 2.8))
+    assert not layering.stencils[0].ink[area].any()
+    assert cv2.PSNR(pixels[area], render(layering)[area]) > 34
+
+
+def test_light_text_on_a_dark_bar_stays_sharp():
+    page = Page().text().box((0.2, 1.7, 4.6, 2.0), (30, 40, 110))
+    letters = Page(paper=(255, 255, 255)).text(LINES[1:2], y=1.77, colour=(0, 0, 0)).light / 255
+    page.light = page.light * letters + 250 * (1 - letters)
+    pixels, area = page.scan(), page.within((0.2, 1.7, 4.6, 2.0))
+    assert cv2.PSNR(pixels[area], render(layered(pixels))[area]) > 30
+
+
+def test_coloured_paper_keeps_its_tone():
+    layering = layered(Page(paper=(245, 225, 170)).text().scan())
+    assert np.abs(render(layering)[-100:].mean(axis=(0, 1)) - (245, 225, 170)).max() < 3
+
+
+@pytest.mark.parametrize(("dpi", "grey"), [(200, False), (300, False), (300, True), (600, True)])
+def test_black_ink_on_plain_paper_is_ink_alone(dpi, grey):
+    layering = layered(Page(height=1.6, dpi=dpi).text().scan(grey=grey), dpi)
+    assert layering.is_ink_alone
+    assert layering.colour_bytes == 0
+    assert layering.stencils[0].dpi == max(dpi, 300)
+
+
+def test_a_blank_page_has_no_stencil():
+    layering = layered(Page().scan())
+    assert (layering.stencils, layering.marks, layering.pictures) == ((), None, None)
+
+
+def test_a_cameras_72_dpi_is_not_believed():
+    pixels = Page().text().scan()
+    assert layered(pixels, 72).stencils[0].ink.shape[0] < 2 * len(pixels)
+
+
+@pytest.mark.parametrize("shape", [(33, 33), (35, 901, 3), (777, 41)])
+@pytest.mark.parametrize("dpi", [50, 300, 450, 1200])
+@pytest.mark.parametrize("level", [0, 255])
+def test_odd_sizes_and_flat_images(shape, dpi, level):
+    pixels = np.full(shape, level, np.uint8)
+    assert np.abs(render(layered(pixels, dpi)).astype(int) - level).max() <= 1
+
+
+def test_bilevel_keeps_pencil_and_light_text_in_one_bit():
+    page = Page().text().box((2.4, 1.6, 4.6, 2.2), (20, 20, 60))
+    page.light[page.within((3.0, 1.9, 4.0, 1.92))] = 250
+    before = page.light.copy()
+    layering = layered(page.scribble(BOX, (205, 205, 205)).scan(), bilevel=True)
+    ink = layering.stencils[0].ink
+    assert layering.is_ink_alone
+    assert ink[(before - page.light)[..., 0] > 30].mean() > 0.9
+    assert ink[page.within((2.5, 1.65, 4.5, 1.85))].mean() > 0.98
+    assert ink[page.within((3.1, 1.905, 3.9, 1.915))].mean() < 0.05
+    assert not ink[page.within((0.2, 2.4, 4.8, 2.9))].any()
