@@ -1,0 +1,86 @@
+"""AsymcNet (Qin et al., 2023): segment the sheet, then regress a grid from the masked photo."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from . import blocks, losses
+from .blocks import CONTROL_SIDE, OffsetHead, Prediction, Residual, convolution, joined, read_at
+from .samples import Batch
+
+PYRAMID_DILATIONS = (1, 2, 4, 7)  # at 16 × 16, the widest sees both edges of the sheet
+GRID_WEIGHT = 10.0  # brings a typical grid error to the size of the mask's loss
+SMOOTHNESS_WEIGHT = 20.0  # a wrong slope costs OCR more than a wrong place
+COARSE_WEIGHT = 3.0
+
+
+class Segmenter(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(convolution(4, 16, 4, 2), convolution(16, 32, stride=2))
+        self.body = blocks.UNet((32, 48, 64, 96))
+        self.mask = nn.Sequential(nn.Conv2d(32, 16, 1), nn.PixelShuffle(4))
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        features, subject = self.body(self.stem(blocks.halved(image)))
+        return self.mask(features).float(), subject
+
+
+class Regressor(nn.Module):
+    """The decoder reads the encoder's features through a coarse grid, and so only corrects it locally."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = convolution(8, 32, 6, 4)
+        self.fine = nn.Sequential(convolution(32, 64, stride=2), Residual(64))
+        self.middle = nn.Sequential(convolution(66, 96, stride=2), Residual(96))
+        self.pyramid = nn.ModuleList(convolution(96, 32, dilation=step) for step in PYRAMID_DILATIONS)
+        self.broad = nn.Sequential(convolution(128, 128, stride=2), Residual(128), Residual(128, 2))
+        self.merge = nn.Sequential(convolution(96 + 128 + 128, 96, 1), convolution(96, 96))
+        self.coarse = OffsetHead(96)
+        self.page = nn.Sequential(convolution(96 + 96 + 2, 96, 1), Residual(96, 2), convolution(96, 48, 1))
+        self.detail = nn.Sequential(convolution(48 + 64, 48, 1), Residual(48))
+        self.offsets = OffsetHead(48)
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        fine = self.fine(self.stem(image))
+        middle = self.middle(blocks.with_coordinates(fine))
+        pyramid = joined(*(branch(middle) for branch in self.pyramid))
+        merged = self.merge(joined(middle, pyramid, blocks.doubled(self.broad(pyramid))))
+        moves = self.coarse(merged)
+        coarse = blocks.expected_grid(CONTROL_SIDE // 2, moves) + moves
+        start = blocks.resized(coarse, CONTROL_SIDE)
+        moved = (moves.detach() / blocks.OFFSET_UNIT).to(merged.dtype)
+        page = self.page(joined(merged, read_at(merged, coarse.detach()), moved))
+        detail = self.detail(joined(blocks.doubled(page), read_at(fine, start.detach())))
+        return start + self.offsets(detail), start
+
+
+class AsymcNet(nn.Module):
+    needs_shapes = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.segmenter = Segmenter()
+        self.regressor = Regressor()
+
+    def _regress(self, image: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """What the mask hides goes into channels of its own, so that a wrong mask can be overruled."""
+        sheet = image * blocks.doubled(torch.sigmoid(mask.detach()).to(image.dtype))
+        return self.regressor(joined(sheet, image - sheet))
+
+    def forward(self, view: Tensor) -> Prediction:
+        image = blocks.normalised(view)
+        mask, subject = self.segmenter(image)
+        return Prediction(self._regress(image, mask)[0], mask, subject)
+
+    def loss(self, batch: Batch, progress: float) -> Tensor:
+        image, cropped = blocks.normalised(batch.view), len(batch.grid)
+        mask, subject = self.segmenter(image)
+        grid, coarse = self._regress(image[:cropped], mask[:cropped])
+        return (
+            losses.finding_loss(mask, subject, batch.mask, batch.subject)
+            + GRID_WEIGHT * F.l1_loss(grid, batch.grid)
+            + SMOOTHNESS_WEIGHT * losses.local_smoothness_loss(grid, batch.grid)
+            + COARSE_WEIGHT * F.l1_loss(coarse, batch.grid)
+        )

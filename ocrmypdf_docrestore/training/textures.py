@@ -1,0 +1,124 @@
+"""Procedural pictures: desks, clutter, and the photographs printed on pages. All are float RGB in 0..1."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..dewarp.warp import lattice
+from . import surfaces
+
+Size = tuple[int, int]  # width, height
+
+
+def noise(rng: Generator, size: Size, cells: float, cells_down: float | None = None) -> np.ndarray:
+    """Smooth noise of about unit spread, with so many bumps across."""
+    shape = (int(cells_down or cells) + 2, int(cells) + 2)
+    return cv2.resize(rng.standard_normal(shape, np.float32), size, interpolation=cv2.INTER_CUBIC)
+
+
+def clouds(rng: Generator, size: Size, roughness: float) -> np.ndarray:
+    """Fractal noise; each octave is `roughness` times as strong as the one before."""
+    total: np.ndarray = rng.standard_normal((3, 3), np.float32)
+    strength = 1.0
+    while len(total) * 2 < max(size):
+        strength *= roughness
+        total = cv2.resize(total, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+        total += strength * rng.standard_normal(total.shape, np.float32)
+    return cv2.resize(total / total.std(), size)
+
+
+def colour(rng: Generator, saturation: float | None = None) -> np.ndarray:
+    saturation = rng.random() ** 1.5 if saturation is None else saturation
+    return (rng.uniform(0.08, 1) * (1 - saturation * rng.random(3))).astype(np.float32)
+
+
+def tinted(grey: np.ndarray, tint: np.ndarray) -> np.ndarray:
+    return cv2.merge([grey * float(channel) for channel in tint])
+
+
+def blend(under: np.ndarray, over: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    return cv2.blendLinear(over, under, cover, 1 - cover)
+
+
+def turned(rng: Generator, image: np.ndarray) -> np.ndarray:
+    height, width = image.shape[:2]
+    angle = rng.uniform(0, 360) if rng.random() < 0.6 else 90 * rng.integers(4) + rng.normal(0, 5)
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), float(angle), rng.uniform(1, 1.4))
+    return cv2.warpAffine(image, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
+
+
+def scatter(rng: Generator, image: np.ndarray, count: int, reach: float) -> None:
+    """Draw flat shapes and cables of up to `reach` times the image's size."""
+    size = np.array(image.shape[1::-1])
+    palette = [colour(rng) for _ in range(rng.integers(2, 7))]
+    for _ in range(count):
+        centre, extent = rng.random(2) * size, (rng.random(2) ** 2 * reach + 0.01) * size.max()
+        paint = (palette[rng.integers(len(palette))] * rng.uniform(0.5, 1.1)).tolist()
+        box = (centre.tolist(), extent.tolist(), rng.uniform(0, 180))
+        kind = rng.random()
+        if kind < 0.45:
+            cv2.ellipse(image, box, paint, -1)
+        elif kind < 0.85:
+            cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), paint)
+        else:
+            cv2.ellipse(image, box, paint, int(rng.integers(1, 5)))
+
+
+def picture(rng: Generator, size: Size) -> np.ndarray:
+    """Something with a photograph's statistics: overlapping things of every size, shaded and rough."""
+    image = tinted(np.ones(size[::-1], np.float32), colour(rng))
+    scatter(rng, image, int(rng.integers(3, 70)), rng.uniform(0.2, 0.9))
+    wobble = np.dstack([noise(rng, size, rng.uniform(2, 20)) for _ in range(2)]) * rng.uniform(0, 6)
+    image = cv2.remap(image, wobble, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REFLECT)
+    shading = 1 + rng.uniform(0.05, 0.35) * clouds(rng, size, rng.uniform(0.5, 0.95))
+    return np.clip(image * cv2.merge([shading] * 3), 0, 1)
+
+
+def wood(rng: Generator, size: Size) -> np.ndarray:
+    grain = 1 + rng.uniform(0.01, 0.12) * (noise(rng, size, 3, 40) + noise(rng, size, 10, 160))
+    if rng.random() < 0.6:
+        plank = int(rng.uniform(0.08, 0.45) * size[1])
+        for top in range(int(rng.integers(plank)), size[1], plank):
+            grain[top : top + plank] *= rng.uniform(0.82, 1.15)
+            grain[top : top + rng.integers(1, 3)] *= rng.uniform(0.3, 0.8)
+            grain[top : top + plank, rng.integers(size[0])] *= 0.5
+    warmth = rng.uniform(0.2, 1)
+    return tinted(turned(rng, grain), rng.uniform(0.25, 0.9) * (1 - warmth * np.array([0, 0.42, 0.85])))
+
+
+def fabric(rng: Generator, size: Size) -> np.ndarray:
+    """Carpet, stone, or woven, striped or tiled cloth."""
+    weave = 1 + rng.uniform(0.01, 0.25) * clouds(rng, size, rng.uniform(0.6, 1.5))
+    for axis in range(rng.choice(3, p=[0.65, 0.15, 0.2])):
+        stripes = np.sin(np.arange(weave.shape[axis]) * rng.uniform(0.05, 1.2)) > rng.uniform(-0.2, 0.95)
+        weave *= np.expand_dims(1 - rng.uniform(0.1, 0.6) * stripes, 1 - axis).astype(np.float32)
+    return tinted(turned(rng, weave), colour(rng))
+
+
+def pale_cloth(rng: Generator, size: Size, paper: np.ndarray) -> np.ndarray:
+    """A creased surface of nearly the paper's own colour: the hardest desk to tell a sheet from."""
+    plan = (lattice(size[1] // 3, size[0] // 3) - 0.5) * np.float32(rng.uniform(0.8, 1.8))
+    relief = surfaces.folds(rng, plan)
+    for cells in (3, 7, 14):
+        relief += rng.uniform(0, 0.5) * surfaces.facets(rng, plan, cells)
+    slope = np.gradient(relief.astype(np.float32), axis=0) * len(plan)
+    shading = 1 + rng.uniform(0, 0.3) * np.tanh(slope - slope.mean())
+    tint = paper * rng.uniform(0.75, 1.08) * rng.normal(1, 0.015, 3)
+    return tinted(turned(rng, cv2.resize(shading, size)), tint)
+
+
+def desk(rng: Generator, size: Size, paper: np.ndarray) -> np.ndarray:
+    def surface() -> np.ndarray:
+        kind = rng.random()
+        if kind < 0.32:
+            return pale_cloth(rng, size, paper)
+        return (wood if kind < 0.55 else fabric if kind < 0.83 else picture)(rng, size)
+
+    image = surface()
+    if rng.random() < 0.3:  # the desk ends
+        beyond = np.zeros(size[::-1], np.float32)
+        beyond[: int(rng.uniform(0.05, 0.5) * size[1])] = 1
+        image = blend(image, surface(), turned(rng, beyond))
+    if rng.random() < 0.35:
+        scatter(rng, image, int(rng.integers(1, 12)), 0.6)
+    return image
