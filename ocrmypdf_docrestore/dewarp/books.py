@@ -1,0 +1,41 @@
+"""Split an open book into its pages, and put them in reading order."""
+
+import numpy as np
+
+from . import lines
+from .lines import GLYPH
+from .sheets import Sheet
+from .views import Subject
+from .warp import Warp
+
+SHORT_LINE = 0.2  # share of the text's width that a paragraph's last line leaves empty; more than an indent
+FEWEST_SHORT_LINES = 3  # to overrule left-to-right order
+SHORT_LINE_EXCESS = 2.5  # times as many as point the usual way
+
+
+def leaves(sheet: Sheet) -> list[Warp]:
+    """A rough map of each page: left before right, or upper before lower."""
+    subject = sheet.subject.argmax()
+    if subject == Subject.SIDE_BY_SIDE:
+        return [sheet.warp.window(0, 0, 0.5, 1), sheet.warp.window(0.5, 0, 1, 1)]
+    if subject == Subject.ONE_ABOVE_OTHER:
+        return [sheet.warp.window(0, 0, 1, 0.5), sheet.warp.window(0, 0.5, 1, 1)]
+    return [sheet.warp]
+
+
+def starts_at_far_side(pages: list[np.ndarray]) -> bool:
+    """Whether pages of ink, with their lines running across, are read from the right.
+
+    A paragraph's short last line clings to the side where reading starts, and the first page lies on that
+    side too. That holds for Arabic as for English, and for a book photographed upside down.
+    """
+    from_left = from_right = 0
+    for found in map(lines.text_lines, pages):
+        if len(found):
+            before = found[:, 0] - np.percentile(found[:, 0], 20)
+            after = np.percentile(found[:, 1], 80) - found[:, 1]
+            short = SHORT_LINE * np.ptp(found[:, :2])
+            alone = (np.abs(found[:, None, 2] - found[:, 2]) < GLYPH).sum(axis=1) == 1
+            from_left += int(np.sum(alone & (np.abs(before) < GLYPH) & (after > short)))
+            from_right += int(np.sum(alone & (np.abs(after) < GLYPH) & (before > short)))
+    return from_right >= max(FEWEST_SHORT_LINES, SHORT_LINE_EXCESS * from_left)

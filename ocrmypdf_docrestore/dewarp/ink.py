@@ -1,0 +1,75 @@
+"""The print in a photo, freed from its light, at the scale at which lines are measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from .images import as_grey, closed, scaled_size, shrunk, size_of
+from .lines import GLYPH, MARK_LEVEL, runs_sideways
+from .warp import Warp
+
+PAGE_SIDES = (450, 1100)  # pixels; the least and most that a page's long side is drawn at
+WIDEST_MARK = 0.035  # share of the page; anything darker and wider is a shadow or a picture
+INK_PERCENTILE = 99.3  # even a sparse page has more ink than the remaining share
+FAINTEST_INK = 0.15  # of the paper's brightness; below this, marks are the paper's own texture
+DIMMEST_PAPER = 40  # of 255; dividing by less would turn the noise of a dark desk into ink
+LIGHT_INK_EXCESS = 2.0  # times more light marks than dark ones make a page white-on-black
+RIM = 0.012  # share of the page at each edge, which may show the desk
+
+
+def marks_of(ink: np.ndarray) -> np.ndarray:
+    """Left, top, width, height and area of each mark that could be a letter or a word."""
+    stats = cv2.connectedComponentsWithStats((ink > MARK_LEVEL).astype(np.uint8))[2][1:]
+    sides = np.sort(stats[:, 2:4], axis=1)
+    return stats[(sides[:, 0] >= 3) & (sides[:, 1] < 15 * sides[:, 0]) & (sides[:, 0] < len(ink) / 12)]
+
+
+def is_light_on_dark(page: np.ndarray) -> bool:
+    grey = shrunk(page, 600)
+    surround = cv2.medianBlur(grey, 15)
+    lighter, darker = (
+        np.square(cv2.subtract(*pair), dtype=np.float32) for pair in ((grey, surround), (surround, grey))
+    )
+    return bool(lighter.sum() > LIGHT_INK_EXCESS * darker.sum())
+
+
+@dataclass(frozen=True)
+class Ink:
+    darkness: np.ndarray  # bytes in the photo's frame; 0 is paper
+    size: tuple[int, int]  # at which the page is drawn
+    glyph: float  # a typical letter's height, as a share of the page's long side
+    light_on_dark: bool
+    sideways: bool = False
+
+    @classmethod
+    def of(cls, photo: np.ndarray, page: Warp, page_size: tuple[float, float]) -> Ink:
+        """Measure the print of the page that a rough map finds; `page_size` is in the photo's pixels."""
+        size = scaled_size(page_size, PAGE_SIDES[1])
+        long_side = max(size_of(photo)) * max(size) / max(page_size)
+        grey = as_grey(shrunk(photo, long_side))
+        middle = page.window(0.1, 0.1, 0.9, 0.9)
+        light_on_dark = is_light_on_dark(middle.sample(grey, scaled_size(size, 600)))
+        if light_on_dark:
+            grey = 255 - grey
+        paper = closed(grey, WIDEST_MARK * max(grey.shape))
+        darkness = cv2.divide(paper - grey, np.maximum(paper, DIMMEST_PAPER), scale=255)
+        drawn = page.sample(darkness, size)
+        rim = int(max(size) * 4 * RIM)
+        inner = drawn[rim:-rim:2, rim:-rim:2] if min(size) > 4 * rim else drawn
+        gain = 255 / max(float(np.percentile(inner, INK_PERCENTILE)), FAINTEST_INK * 255)
+        marks = marks_of(cv2.convertScaleAbs(drawn, alpha=gain))
+        glyph = float(np.percentile(marks[:, 2:4].min(axis=1), 65)) if len(marks) else GLYPH
+        side = float(np.clip(max(size) * GLYPH / glyph, *PAGE_SIDES))
+        darkness = shrunk(cv2.convertScaleAbs(darkness, alpha=gain), long_side * side / max(size))
+        ink = cls(darkness, scaled_size(size, side), glyph / max(size), light_on_dark)
+        return replace(ink, sideways=runs_sideways(ink.drawn(page)))
+
+    def drawn(self, page: Warp) -> np.ndarray:
+        """The print as this map lays it out, transposed if need be so that its lines run across."""
+        ink = page.sample(self.darkness, self.size)
+        rim = round(max(self.size) * RIM)
+        ink[:rim] = ink[-rim:] = ink[:, :rim] = ink[:, -rim:] = 0
+        return cv2.transpose(ink) if self.sideways else ink

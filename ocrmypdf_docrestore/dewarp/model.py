@@ -1,0 +1,76 @@
+"""The networks, run by ONNX Runtime. docs/training.md gives the inputs and outputs."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from .views import VIEW_SIDE, Subject
+
+SHIPPED = ("asymcnet", "dewarpnet")  # the better one first
+WEIGHTS = Path(__file__).with_name("weights")
+INPUT = "view"
+OUTPUTS = ["grid", "mask", "subject"]
+
+
+class ModelError(Exception):
+    """A model cannot be found, loaded or run."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What a network makes of one view."""
+
+    grid: np.ndarray  # rows × columns × 2, in the view's unit square
+    mask: np.ndarray  # the chance that each pixel shows the sheet
+    subject: np.ndarray  # the chance of each Subject
+
+
+@dataclass(frozen=True)
+class Model:
+    """A loaded network, which threads may share."""
+
+    name: str
+    session: onnxruntime.InferenceSession
+
+    def look(self, view: np.ndarray) -> Sighting:
+        """Run on a square of RGBA bytes."""
+        planes = np.ascontiguousarray(view.transpose(2, 0, 1)[None], np.float32) / 255
+        try:
+            grid, mask, subject = self.session.run(OUTPUTS, {INPUT: planes})
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ModelError(
+                f"{self.name} must take '{INPUT}' (float32, 1×4×{VIEW_SIDE}×{VIEW_SIDE}) "
+                f"and return {', '.join(OUTPUTS)}: {error}"
+            ) from error
+        maps_fit = grid.ndim == mask.ndim == 4 and (grid.shape[:2], mask.shape[:2]) == ((1, 2), (1, 1))
+        if not maps_fit or min(grid.shape[2:]) < 2 or subject.shape != (1, len(Subject)):
+            raise ModelError(
+                f"{self.name} must return grid 1×2×H×W, mask 1×1×H×W and subject 1×{len(Subject)}, "
+                f"not {grid.shape}, {mask.shape} and {subject.shape}"
+            )
+        if not all(np.isfinite(output).all() for output in (grid, mask, subject)):
+            raise ModelError(f"{self.name} returned values that are not finite")
+        points = np.ascontiguousarray(grid[0].transpose(1, 2, 0), np.float32)
+        return Sighting(points, mask[0, 0].astype(np.float32), subject[0])
+
+
+@cache
+def load_model(name_or_path: str | None = None) -> Model:
+    """Load a shipped network by name (None for the better one), or an ONNX file."""
+    name = name_or_path or SHIPPED[0]
+    path = WEIGHTS / f"{name}.onnx" if name in SHIPPED else Path(name)
+    if not path.is_file():
+        raise ModelError(f"no model at {path}; give {', '.join(SHIPPED)} or an ONNX file")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the caller runs pages in parallel
+    options.log_severity_level = 4  # errors arrive as exceptions
+    try:
+        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:
+        raise ModelError(f"{path} is not a usable ONNX model: {error}") from error
+    model = Model(name if name in SHIPPED else path.name, session)
+    model.look(np.full((VIEW_SIDE, VIEW_SIDE, 4), 255, np.uint8))
+    return model

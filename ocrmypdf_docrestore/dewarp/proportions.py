@@ -1,0 +1,42 @@
+"""A sheet's true proportions and size, from the way it lies in the photo."""
+
+import numpy as np
+
+from .warp import Warp
+
+FOCAL_LENGTH = 0.75  # frame diagonals: a phone's main camera, with its picture cropped a little
+PAPER_SIZES = ((210 / 25.4, 297 / 25.4), (8.5, 11.0))  # inches: A4 and Letter
+SNAP = 0.06  # proportions this close to a paper size are taken to be that size
+USUAL_LENGTH = 11.0  # inches; the long side given to a sheet of other proportions
+SLIP_WIDTH = 3.15  # inches; a till roll, the narrowest that a sheet is taken to be
+
+
+def _side_lengths(points: np.ndarray) -> np.ndarray:
+    """The mean lengths of a grid's rows and of its columns."""
+    steps = (np.linalg.norm(np.diff(points, axis=axis), axis=2).sum(axis=axis).mean() for axis in (1, 0))
+    return np.fromiter(steps, float)
+
+
+def page_size(page: Warp, photo_size: tuple[int, int]) -> tuple[float, float]:
+    """Width and height in the true proportion, at about the photo's resolution.
+
+    The nearest plane, seen by a usual camera, gives the proportions of a flat sheet. Bent paper is longer
+    than its plane by about as much as its rows and columns are in the photo.
+    """
+    width, height = photo_size
+    focal = FOCAL_LENGTH * np.hypot(width, height)
+    to_camera = np.array([[width, 0, -width / 2], [0, height, -height / 2], [0, 0, focal]])
+    seen, level = (_side_lengths(warp.grid(33) * photo_size) for warp in (page, page.plane()))
+    sides = np.linalg.norm((to_camera @ page.homography)[:, :2], axis=0) * seen / level
+    sides *= np.sqrt(seen.prod() / sides.prod())
+    return float(sides[0]), float(sides[1])
+
+
+def paper_inches(size: tuple[float, float]) -> tuple[float, float]:
+    """The sheet's likely width and height. A photo has no scale, so this is a convention."""
+    shape = min(size) / max(size)
+    short, long = min(PAPER_SIZES, key=lambda paper: abs(paper[0] / paper[1] - shape))
+    if abs(short / long / shape - 1) > SNAP:
+        short = max(USUAL_LENGTH * shape, SLIP_WIDTH)
+        long = short / shape
+    return (short, long) if size[0] <= size[1] else (long, short)

@@ -1,0 +1,95 @@
+"""Correct a map so that the page's own lines become straight and parallel to its edges.
+
+Each axis is one sparse least-squares problem (after Jiang et al., CVPR 2022): move the points of a coarse
+lattice so that linked points end level, while the moves bend little and stay small.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy import sparse
+from scipy.linalg import solveh_banded
+
+from . import lines
+from .images import size_of
+from .ink import Ink
+from .lines import Links
+from .warp import Warp, interpolate, lattice
+
+NODES = 33  # a side; one every 6 to 9 mm of A4
+RESULT_SIDE = 97  # points; finer than both the nodes and a network's grid
+ROUNDS = 3  # of measuring and solving; each sees straighter, and so sharper, profiles
+REWEIGHTINGS = 3  # rounds of setting aside the links that disagree with the rest
+OUTLIER = 0.7  # pixels; a link that is off by this much counts half
+LEAST_EVIDENCE = 12.0  # stretches of print; with fewer, the page holds still
+# Costs of bending, of stretching and of moving at all, against a clear link's weight of 1.
+LINE_STIFFNESS = (0.25, 0.004, 0.0002)
+MARGIN_STIFFNESS = (2.0, 0.01, 0.0005)  # margins are few and rough, so each moves a wide area gently
+SPACING_STIFFNESS = 4.0  # times as stiff across the lines, since uneven moves there distort letters
+
+
+@cache
+def _stiffness(bending: float, stretching: float, moving: float) -> sparse.csr_array:
+    same = sparse.eye_array(NODES)
+    first, second = (sparse.csr_array(np.diff(np.eye(NODES), order, axis=0)) for order in (1, 2))
+    terms = (
+        (bending, sparse.kron(same, second)),
+        (bending * SPACING_STIFFNESS, sparse.kron(second, same)),
+        (bending * 2, sparse.kron(first, first)),
+        (stretching, sparse.kron(same, first)),
+        (stretching * SPACING_STIFFNESS, sparse.kron(first, same)),
+        (moving, sparse.eye_array(NODES**2)),
+    )
+    return sparse.csr_array(sum(cost * (term.T @ term) for cost, term in terms))
+
+
+def _reader(points: np.ndarray) -> sparse.csr_array:
+    """The matrix that interpolates the nodes' values at points of the unit square."""
+    at = np.clip(points, 0, 1 - 1e-6) * (NODES - 1)
+    (column, row), (right, down) = at.astype(int).T, (at % 1).T
+    nodes = (row * NODES + column)[:, None] + [0, 1, NODES, NODES + 1]
+    shares = np.column_stack([(1 - right) * (1 - down), right * (1 - down), (1 - right) * down, right * down])
+    starts = np.arange(len(points) + 1) * 4
+    return sparse.csr_array((shares.ravel(), nodes.ravel(), starts), shape=(len(points), NODES**2))
+
+
+def _solve(system: sparse.csr_array, target: np.ndarray) -> np.ndarray:
+    """Links join nearby rows of nodes, so the system is banded."""
+    lower = sparse.tril(system, format="coo")
+    bands = np.zeros(((lower.row - lower.col).max() + 1, NODES**2))
+    bands[lower.row - lower.col, lower.col] = lower.data
+    return solveh_banded(bands, target, lower=True, check_finite=False)
+
+
+def levelling(links: Links, size: tuple[int, int], stiffness: tuple[float, float, float]) -> np.ndarray:
+    """How far down each node must move, as a share of the page's height, to level the links."""
+    if links.evidence < LEAST_EVIDENCE:
+        return np.zeros((NODES, NODES), np.float32)
+    difference = _reader(links.start / size) - _reader(links.end / size)
+    rise, weight = links.end[:, 1] - links.start[:, 1], links.weight
+    for _ in range(REWEIGHTINGS):
+        weighted = difference.T * weight
+        moves = _solve(weighted @ difference + _stiffness(*stiffness), weighted @ rise)
+        weight = links.weight / (1 + ((difference @ moves - rise) / OUTLIER) ** 2)
+    return (moves.reshape(NODES, NODES) / size[1]).astype(np.float32)
+
+
+def _moved(page: Warp, moves: np.ndarray) -> Warp:
+    """The map of a page whose content has been moved by a lattice of (x, y) steps."""
+    steps = cv2.GaussianBlur(
+        interpolate(moves, lattice(RESULT_SIDE)), (0, 0), 1, borderType=cv2.BORDER_REPLICATE
+    )
+    return Warp.through(page(Warp(np.eye(3), steps).inverse(lattice(RESULT_SIDE))))
+
+
+def straighten(ink: Ink, page: Warp) -> Warp:
+    """Straighten a page whose lines are already within about 20° of an axis."""
+    for done in range(ROUNDS):
+        drawn = ink.drawn(page)
+        down = levelling(lines.along_lines(drawn, far=done > 0), size_of(drawn), LINE_STIFFNESS)
+        across = np.zeros_like(down)
+        if done:
+            across = levelling(lines.down_page(drawn), size_of(drawn.T), MARGIN_STIFFNESS).T
+        page = _moved(page, np.dstack([down.T, across.T] if ink.sideways else [across, down]))
+    return page

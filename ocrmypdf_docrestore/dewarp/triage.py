@@ -1,0 +1,81 @@
+"""Tell a photo of a document from a flat scan, and from a photo of something else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from . import lines
+from .images import as_grey, as_rgb, closed, shrunk, size_of
+from .ink import Ink
+from .sheets import Sheet
+from .warp import FRAME, pixel_centres
+
+LEAST_EVIDENCE = 40.0  # stretches of print; fewer cannot show a curve
+SLOPE_OUTLIER = 0.03  # a link this far from the trend counts half
+# Paper brightness (of 255) from which a bend is needed to call the page curved. Lines on a flat scan
+# bend by 0.003, or 0.01 on a creased receipt; a camera's automatic exposure leaves paper grey.
+BEND_LIMITS = ((240, 0.03), (215, 0.014), (0, 0.007))
+SCANNER_WHITE = BEND_LIMITS[0][0]
+TURNED = 0.1  # slope; a sheet is seldom laid this crookedly on a scanner
+LEAST_DESK = 0.06  # share of the frame
+SCANNER_BLACK = 55  # of 255; a scanner's open lid, or a library's black cloth
+DESK_CONTRAST = 25  # of 255, in some channel, between the paper and what surrounds it
+PRINT_ORDER = 0.2  # orderliness; print has 0.3 to 0.9, and landscapes, plants and food have about 0.1
+CLEAR_PRINT_ORDER = 0.35  # orderliness that makes a document even where no network sees a sheet
+
+
+@dataclass(frozen=True)
+class Survey:
+    """How the print lies in an untouched image."""
+
+    ink: Ink
+    slope: float  # of the lines, on average
+    bend: float  # the mean departure from that slope, which perspective and curl both cause
+    paper: float  # brightness around the print
+
+    @classmethod
+    def of(cls, photo: np.ndarray) -> Survey:
+        ink = Ink.of(photo, FRAME, size_of(photo))
+        drawn = ink.drawn(FRAME)
+        links = lines.along_lines(drawn)
+        blank = closed(as_grey(shrunk(photo, 300)), 7)
+        paper = float(np.percentile(blank, 65))
+        if links.evidence < LEAST_EVIDENCE:
+            return cls(ink, 0, 0, paper)
+        x, y = (links.start / size_of(drawn) * 2 - 1).T
+        terms, weight = np.polynomial.polynomial.polyvander2d(x, y, (3, 1)), links.weight
+        for _ in range(3):
+            root = np.sqrt(weight)
+            trend = terms @ np.linalg.lstsq(terms * root[:, None], links.slopes * root, rcond=1e-3)[0]
+            weight = links.weight / (1 + ((trend - links.slopes) / SLOPE_OUTLIER) ** 2)
+        slope = float(np.average(trend, weights=weight))
+        return cls(ink, slope, float(np.average(np.abs(trend - slope), weights=weight)), paper)
+
+    @property
+    def is_askew(self) -> bool:
+        """Whether the lines alone show that this is no flat scan."""
+        limit = next(bend for paper, bend in BEND_LIMITS if self.paper >= paper)
+        return self.bend > limit or (self.paper < SCANNER_WHITE and abs(self.slope) > TURNED)
+
+
+def fills_with_white(photo: np.ndarray) -> bool:
+    """Whether even white paper reaches the frame's edges, as only a scanner makes it."""
+    blank = closed(as_grey(shrunk(photo, 300)), 7)
+    border = np.concatenate([blank[2], blank[-3], blank[:, 2], blank[:, -3]])
+    return bool(min(np.percentile(blank, 10), np.percentile(border, 25)) >= SCANNER_WHITE)
+
+
+def lies_on_desk(photo: np.ndarray, sheet: Sheet) -> bool:
+    """Whether something other than a scanner's black or white lid shows on two sides of the sheet."""
+    small = as_rgb(shrunk(photo, 128))
+    chance = sheet.chance(pixel_centres(*size_of(small)))
+    around = cv2.erode((chance < 0.5).astype(np.uint8), None).astype(bool)  # type: ignore[call-overload]
+    sides = sum(edge.mean() > 0.7 for edge in (around[0], around[-1], around[:, 0], around[:, -1]))
+    if around.mean() < LEAST_DESK or sides < 2 or not (chance > 0.5).any():
+        return False
+    desk, paper = np.median(small[around], axis=0), np.percentile(small[chance > 0.5], 75, axis=0)
+    is_lid = desk.max() < SCANNER_BLACK or desk.min() > BEND_LIMITS[1][0]
+    return not is_lid and bool(np.abs(desk - paper).max() > DESK_CONTRAST)
