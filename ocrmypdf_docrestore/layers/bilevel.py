@@ -1,11 +1,13 @@
 """A page in black and white whatever it holds, for users who ask for that."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from PIL import Image
 
 from ocrmypdf_docrestore.layers.arrays import enlarge, shape_of, stretch
-from ocrmypdf_docrestore.layers.ink import darkness_of, trace
+from ocrmypdf_docrestore.layers.ink import Strokes, darkness_of, trace
 from ocrmypdf_docrestore.layers.model import Layering, Stencil
 from ocrmypdf_docrestore.layers.pictures import find_pictures
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
@@ -18,7 +20,8 @@ SOLID_SHARE = 0.25
 
 def black_and_white(scan: Scan) -> Layering:
     """Strokes of any strength are traced and pictures dithered. Tints such as highlighter are dropped."""
-    ink = trace(darkness_of(scan), FAINT_LEVEL, scan.dpi)
+    darkness = darkness_of(scan)
+    ink = trace(darkness, replace(Strokes.of(darkness, scan.dpi), level=FAINT_LEVEL), scan.dpi)
     cells = find_pictures(scan)
     if cells.any():
         inside = stretch(enlarge(cells, CELL * scan.factor, scan.shape), shape_of(ink))

@@ -10,6 +10,7 @@ from ocrmypdf_docrestore.layers.arrays import (
     fill_in,
     flat,
     luma,
+    median_colour,
     per_channel,
     reduce,
     seeded,
@@ -25,6 +26,12 @@ from ocrmypdf_docrestore.layers.scan import CELL, Scan
 HALO = 0.012
 # Levels. Halo that is no darker than this beside the paper still shows the paper's hue.
 HALO_LEVELS = 25
+# Cells. Anything less than half as wide as this is a mark and not the paper's tone.
+PAPER_MEDIAN = 5
+# Paper is of one colour if no more than this share of it is off by more than this many levels...
+UNEVEN_SHARE, PLAIN_LEVELS = 0.02, 5
+# ...and none of it has a tint, which is this many levels between its channels: that may be highlighter.
+TINT_LEVELS = 10
 # Grid pixels to a spot, the unit in which ink has a colour: about 40 dpi.
 SPOT = 4
 # Levels by which an ink's hue may differ from the usual ink's. It keeps its own colour from the second, and
@@ -45,7 +52,9 @@ INK_MARGIN = 3
 class Colours:
     bare: np.ndarray  # the grid, with the ink and its halo filled in from around them
     halo: np.ndarray  # 0/1 on the grid: where they were
-    paper: np.ndarray  # `bare` for each cell
+    traced: np.ndarray  # 0/1 on the grid: the stencil
+    cells: np.ndarray  # `bare` for each cell
+    paper: np.ndarray  # the same without anything small, so that a stamp casts no haze around itself
     ink_colour: Colour  # the usual one
     inks: np.ndarray | None  # the ink's colour in each spot, unless it is the usual one everywhere
     unusual: np.ndarray  # 0/1 for each cell: has ink of another colour
@@ -53,7 +62,8 @@ class Colours:
 
 def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> Colours:
     """`coverage` is the stencil on the grid, 0 to 255; `pictures` is a 0/1 mask on the grid."""
-    halo = cv2.dilate((coverage > 0).view(np.uint8), square(HALO * scan.grid_dpi))
+    traced = (coverage > 0).view(np.uint8)
+    halo = cv2.dilate(traced, square(HALO * scan.grid_dpi))
     hidden = pictures | halo
     paper = _paper_under(scan.grid, hidden, pictures)
     bare = cv2.copyTo(stretch(paper, shape_of(scan.grid)), hidden, scan.grid.copy())
@@ -73,7 +83,18 @@ def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> C
         differs[:, inked] = _differs(samples[0], samples[1], samples[2], usual)
     unusual = seeded(*differs)
     inks = _ink_image(spots, inked.view(np.uint8), unusual, usual) if unusual.any() else None
-    return Colours(bare, halo, reduce(bare, CELL), usual, inks, touching(unusual, CELL // SPOT))
+    cells = reduce(bare, CELL)
+    smooth = cv2.medianBlur(cells, PAPER_MEDIAN)
+    return Colours(bare, halo, traced, cells, smooth, usual, inks, touching(unusual, CELL // SPOT))
+
+
+def plain_colour(paper: np.ndarray) -> Colour | None:
+    """The one colour that will do for all of `paper`, if there is one."""
+    cells = paper.reshape(paper.shape[0] * paper.shape[1], -1)
+    colour = median_colour(cells)
+    off = cells - np.array(colour, np.int16)
+    uneven, tinted = np.abs(off).max(axis=1) > PLAIN_LEVELS, np.ptp(off, axis=1) > TINT_LEVELS
+    return colour if uneven.mean() <= UNEVEN_SHARE and not tinted.any() else None
 
 
 def _paper_under(grid: np.ndarray, hidden: np.ndarray, pictures: np.ndarray) -> np.ndarray:

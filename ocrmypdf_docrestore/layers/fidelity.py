@@ -41,6 +41,8 @@ TONE_LIMIT, HUE_LIMIT = 9.0, 5.0
 
 # Grid pixels over which a drawn edge excuses a difference.
 EDGE_REACH = 1.5
+# Grid pixels. So does the inside of a stroke up to twice this wide, where a scanner's sharpening leaves grey.
+BOLD_REACH = 7
 # Shares of that edge's contrast that are allowed on top of the limits, for detail, tone and hue.
 DETAIL_SHARE, TONE_SHARE, HUE_SHARE = 0.35, 0.3, 0.1
 # The same for an edge between hues, which JPEG stores at half the resolution.
@@ -73,7 +75,10 @@ def detail_limit(source: np.ndarray, rendered: np.ndarray) -> float:
 def faults(source: np.ndarray, rendered: np.ndarray, dpi: float, limit: float = DETAIL_LIMIT) -> Faults:
     """Where `rendered` loses, adds or recolours something. Both are on a grid of `dpi`."""
     seen, drawn = luma(source), luma(rendered)
-    contrast = blur(cv2.morphologyEx(drawn, cv2.MORPH_GRADIENT, square(1)), EDGE_REACH)
+    edges = cv2.morphologyEx(drawn, cv2.MORPH_GRADIENT, square(1))
+    contrast = blur(
+        cv2.max(edges, cv2.morphologyEx(drawn, cv2.MORPH_BLACKHAT, square(BOLD_REACH))), EDGE_REACH
+    )
     seen, drawn = blur(seen, DETAIL_BAND[0]), blur(drawn, DETAIL_BAND[0])
     bare, reach = _bare(drawn), max(2, round(STROKE_REACH * dpi))
     fine = _detail_faults(seen, drawn, contrast, limit)

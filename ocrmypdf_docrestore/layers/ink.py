@@ -1,5 +1,7 @@
 """Find the ink: strokes that are narrow, sharp and much darker than the paper around them."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -15,16 +17,27 @@ STENCIL_DPI = 300
 # Upsampling by less is not worth it, and by more finds no more detail.
 UPSAMPLING = (1.15, 3.0)
 
-# Inches and gain of the unsharp mask that gives hairlines and narrow gaps their contrast back.
-SHARPEN_RADIUS, SHARPEN_GAIN = 0.008, 1.1
+# Inches. The radius of the unsharp mask that gives hairlines and narrow gaps their contrast back.
+SHARPEN_RADIUS = 0.008
 # Inches. Smoothing on this scale takes sensor noise and JPEG ringing off the edges.
 DENOISE_RADIUS = 0.0027
 # Inches. An edge is placed by the darkest ink within this reach.
 PEAK_REACH = 0.0055
-# Share of that darkest ink at which the edge lies.
-EDGE_SHARE = 0.52
-# Shares of the page's usual ink: nothing fainter than the first is ink, and every blot reaches the second.
-FAINTEST_SHARE, SEED_SHARE = 0.24, 0.65
+# Share of the page's usual ink that every blot must reach somewhere. Show-through and stains do not.
+SEED_SHARE = 0.65
+
+# Inches: the edge widths of a crisp scan and of a soft one. Each pair below has a value for either, and a
+# page between them gets one between. Soft strokes are wider than their ink, so they are cut closer.
+CRISP_AND_SOFT = (0.0107, 0.013)
+# The gain of the unsharp mask.
+SHARPEN_GAIN = (1.1, 3.0)
+# Share of the darkest ink nearby at which an edge lies.
+EDGE_SHARE = (0.52, 0.64)
+# Share of the page's usual ink below which nothing is ink.
+FAINTEST_SHARE = (0.24, 0.34)
+# Percentile of the slopes within strokes that stands for an edge.
+SLOPE_PERCENTILE = 90
+
 # Darkness out of 255. On a page with nothing darker, what there is stays in the colour layers.
 MIN_INK_LEVEL = 70
 # Percentile of the dark pixels that stands for the core of a stroke.
@@ -46,24 +59,42 @@ def darkness_of(scan: Scan) -> np.ndarray:
     return cv2.bitwise_not(cv2.divide(scan.grey, stretch(paper, scan.shape), scale=255 * 255 / usual))
 
 
-def ink_level(darkness: np.ndarray) -> float:
-    """The darkness of the core of this page's usual stroke."""
-    sample = np.ascontiguousarray(darkness[::3, ::3])
-    split = cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU)[0]
-    dark = sample[sample > max(split, MIN_INK_LEVEL / 2, _grain(darkness))]
-    return max(float(np.percentile(dark, CORE_PERCENTILE)) if dark.size else 0, MIN_INK_LEVEL)
+@dataclass(frozen=True)
+class Strokes:
+    """What the page's usual stroke is like."""
+
+    level: float  # the darkness of its core
+    edge: float  # inches in which it would fall to the paper at its steepest
+
+    @classmethod
+    def of(cls, darkness: np.ndarray, dpi: float) -> "Strokes":
+        sample = np.ascontiguousarray(darkness[1:-1:3, 1:-1:3])
+        split = cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU)[0]
+        dark = sample > max(split, MIN_INK_LEVEL / 2, _grain(darkness))
+        if not dark.any():
+            return cls(MIN_INK_LEVEL, 0)
+        level = float(np.percentile(sample[dark], CORE_PERCENTILE))
+        y, x = (3 * index + 1 for index in np.nonzero(dark))
+        down = darkness[y + 1, x].astype(int) - darkness[y - 1, x]
+        across = darkness[y, x + 1].astype(int) - darkness[y, x - 1]
+        slope = float(np.percentile(np.hypot(down, across), SLOPE_PERCENTILE)) / 2
+        return cls(max(level, MIN_INK_LEVEL), level / max(slope, 1) / dpi)
 
 
-def trace(darkness: np.ndarray, level: float, dpi: float) -> np.ndarray:
-    """The 0/1 stencil of the strokes of about darkness `level` or more, upsampled if `dpi` is low."""
+def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> np.ndarray:
+    """The 0/1 stencil of what is about as dark as `strokes` or darker, upsampled if `dpi` is low."""
+    gain, edge_share, faintest_share = (
+        float(np.interp(strokes.edge, CRISP_AND_SOFT, pair))
+        for pair in (SHARPEN_GAIN, EDGE_SHARE, FAINTEST_SHARE)
+    )
     smooth = blur(darkness, DENOISE_RADIUS * dpi)
     around = blur(darkness, SHARPEN_RADIUS * dpi)
-    sharp = cv2.addWeighted(smooth, 1 + SHARPEN_GAIN, around, -SHARPEN_GAIN, 0, dtype=cv2.CV_16S)
+    sharp = cv2.addWeighted(smooth, 1 + gain, around, -gain, 0, dtype=cv2.CV_16S)
     peak = blur(cv2.dilate(smooth, square(PEAK_REACH * dpi)), PEAK_REACH * dpi)
-    faintest = max(level * FAINTEST_SHARE, min(_grain(darkness), level * EDGE_SHARE))
-    peak = np.maximum(peak, np.uint8(faintest / EDGE_SHARE))
-    excess = cv2.addWeighted(sharp, 1, peak, -EDGE_SHARE, 128, dtype=cv2.CV_8U)
-    seeds = (sharp >= round(SEED_SHARE * level)).view(np.uint8)
+    faintest = max(strokes.level * faintest_share, min(_grain(darkness), strokes.level * edge_share))
+    peak = np.maximum(peak, np.uint8(faintest / edge_share))
+    excess = cv2.addWeighted(sharp, 1, peak, -edge_share, 128, dtype=cv2.CV_8U)
+    seeds = (sharp >= round(SEED_SHARE * strokes.level)).view(np.uint8)
     scale = min(STENCIL_DPI / dpi, UPSAMPLING[1])
     if scale >= UPSAMPLING[0]:
         excess = cv2.resize(excess, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)

@@ -7,7 +7,7 @@ from ocrmypdf_docrestore.layers.arrays import enlarge, luma, shape_of, touching
 from ocrmypdf_docrestore.layers.fidelity import Faults, detail_limit, faults
 
 # Grid pixels: the side of a tile, and the margin that is judged with it, which no filter reaches across.
-TILE, MARGIN = 96, 16
+TILE, MARGIN = 96, 24
 
 
 class Judge:

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import Box, Shape
+from ocrmypdf_docrestore.layers.arrays import Box, Shape, shape_of
 
 Colour = tuple[int, ...]  # one or three values, 0 to 255, in the image's own colour space
+
+# Upper estimates, so that a caller who compares sizes never makes a file larger.
+OBJECT_BYTES = 400  # a stream's dictionary, its cross-reference entry and the operators that paint it
+WINDOW_BYTES = 12  # one deflated rectangle of a clipping path
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Layering:
     shape: Shape  # of the source
     paper: Colour | Jpeg
     marks: Patches | None  # what is too faint for the stencil and too fine for the paper
-    stencils: tuple[Stencil, ...]  # empty where the page has no ink
+    stencils: tuple[Stencil, ...]  # empty where the page has no ink that can be traced
     ink: Colour | Jpeg  # painted through the stencils
     pictures: Patches | None  # the source as it is, ink included
 
@@ -54,6 +58,11 @@ class Layering:
         )
 
     @property
+    def sharpest_shape(self) -> Shape:
+        """Of the stencil, or of the source if there is none."""
+        return shape_of(self.stencils[0].ink) if self.stencils else self.shape
+
+    @property
     def colour_bytes(self) -> int:
         """The size of all but the stencils, with an allowance for the objects that hold it."""
         patches = [layer for layer in (self.marks, self.pictures) if layer]
@@ -64,8 +73,3 @@ class Layering:
             + sum(len(image.deflated) + OBJECT_BYTES for image in images)
             + sum(len(layer.windows) * WINDOW_BYTES for layer in patches)
         )
-
-
-# Upper estimates, so that a caller who compares sizes never makes a file larger.
-OBJECT_BYTES = 400  # a stream's dictionary, its cross-reference entry and the operators that paint it
-WINDOW_BYTES = 12  # one deflated rectangle of a clipping path

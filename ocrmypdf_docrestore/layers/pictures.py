@@ -22,6 +22,8 @@ MIN_DARK_SHARE = 0.1
 MIN_BOX_SHARE = 0.55
 # A bounding box that takes this share of the page belongs to the sheet's surround, and is not filled.
 SURROUND_SHARE = 0.7
+# A hole in a picture is a light part of it up to this share of the page. A larger one may be the sheet.
+HOLE_SHARE = 0.05
 
 
 def find_pictures(scan: Scan) -> np.ndarray:
@@ -39,4 +41,7 @@ def find_pictures(scan: Scan) -> np.ndarray:
     for x, y, width, height, area in cv2.connectedComponentsWithStats(pictures)[2][1:]:
         if width * height <= min(area / MIN_BOX_SHARE, SURROUND_SHARE * pictures.size):
             pictures[y : y + height, x : x + width] = 1
+    for outline in cv2.findContours(pictures, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if cv2.contourArea(outline) <= HOLE_SHARE * pictures.size:
+            cv2.drawContours(pictures, [outline], 0, 1, cv2.FILLED)
     return touching(cv2.dilate(pictures, square(1)), CELL // COARSE)

@@ -41,14 +41,16 @@ class Plan:
         """The next dearer plan for the places that have `faults`, or None if there is none."""
         wrong = faults.fine | faults.broad
         cells = touching(wrong, CELL)
-        if not (cells > self.pictures).any():
+        # A fault at a picture's edge may come from the cell beside it.
+        beside = cv2.dilate(cells & self.pictures, square(1))
+        if not ((cells | beside) > self.pictures).any():
             return None if self.fine else replace(self, fine=True)
         # The marks layer is filled in under the ink, so it cannot show what is missing there.
         in_ink = touching(cv2.dilate(faults.fine & self.halo, square(1)), CELL)
         failed_again = cells & touching(self.faint, CELL)
         stamps = _stamps(touching(faults.fine, CELL) & ~self.pictures, self.coloured)
         return replace(
-            self, faint=self.faint | wrong, pictures=self.pictures | in_ink | failed_again | stamps
+            self, faint=self.faint | wrong, pictures=self.pictures | beside | in_ink | failed_again | stamps
         )
 
     def keeping(self, boxes: Iterable[Box], factor: int) -> "Plan":

@@ -13,17 +13,36 @@ def coverage_of(ink: np.ndarray, shape: Shape, factor: int) -> np.ndarray:
     return reduce(stretch(ink * np.uint8(255), shape), factor)
 
 
-def render(layering: Layering, factor: int = 1, *, grey: bool = False) -> np.ndarray:
-    """The page at the source's size reduced by `factor`, in its colours or in `grey`."""
+def render(layering: Layering, factor: int = 1) -> np.ndarray:
+    """The page at the source's size reduced by `factor`."""
     rows, columns = (-(-side // factor) for side in layering.shape)
-    page = _sheet(layering.paper, (rows, columns), grey)
-    _paste(page, layering.marks, factor, grey)
+    page = _sheet(layering.paper, (rows, columns), grey=False)
+    _paste(page, layering.marks, factor, grey=False)
     for stencil in layering.stencils:
-        cover = per_channel(coverage_of(stencil.ink, layering.shape, factor), page)
-        ink = cv2.multiply(_sheet(layering.ink, (rows, columns), grey), cover, scale=1 / 255)
-        page = cv2.add(cv2.multiply(page, cv2.bitwise_not(cover), scale=1 / 255), ink)
-    _paste(page, layering.pictures, factor, grey)
+        ink = _sheet(layering.ink, (rows, columns), grey=False)
+        page = _blend(page, ink, coverage_of(stencil.ink, layering.shape, factor))
+    _paste(page, layering.pictures, factor, grey=False)
     return page
+
+
+def render_for_reading(layering: Layering) -> np.ndarray:
+    """The page in grey at its stencil's size, where nothing smooths the stencil's mistakes away."""
+    shape = layering.sharpest_shape
+    under = _sheet(layering.paper, layering.shape, grey=True)
+    _paste(under, layering.marks, 1, grey=True)
+    _paste(under, layering.pictures, 1, grey=True)
+    uncovered = np.ones(layering.shape, np.uint8)
+    for left, top, right, bottom in layering.pictures.windows if layering.pictures else ():
+        uncovered[top:bottom, left:right] = 0
+    page, ink = stretch(under, shape), _sheet(layering.ink, shape, grey=True)
+    for stencil in layering.stencils:
+        cv2.copyTo(ink, stencil.ink & stretch(uncovered, shape), page)
+    return page
+
+
+def _blend(under: np.ndarray, over: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    cover = per_channel(cover, under)
+    return cv2.add(cv2.multiply(under, ~cover, scale=1 / 255), cv2.multiply(over, cover, scale=1 / 255))
 
 
 def _sheet(layer: Colour | Jpeg, shape: Shape, grey: bool) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from ocrmypdf_docrestore.layers.arrays import Shape, luma, reduce, shape_of
 
 # dpi. The grid is the page reduced by a whole factor to no less than this: enough to see a full stop.
-GRID_DPI = 125
+GRID_DPI = 120
 # Grid pixels. Regions are made of square cells, each of them one JPEG block on the grid.
 CELL = 8
 

@@ -1,11 +1,13 @@
 """Layer a grey or colour page, check the result against it, and spend more bytes or give up."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pikepdf
 
-from ocrmypdf_docrestore.guard import Box, Difference, Reader, ReadingError, Word, compare
+from ocrmypdf_docrestore.guard import Box, Difference, Reader, Reading, ReadingError, Word, compare
 from ocrmypdf_docrestore.guard.reading import CONFIDENT
 from ocrmypdf_docrestore.layers import (
     Colour,
@@ -16,7 +18,9 @@ from ocrmypdf_docrestore.layers import (
     Scan,
     Separation,
     black_and_white,
+    ink_alone,
     render,
+    render_for_reading,
 )
 from ocrmypdf_docrestore.pdf.layered import LayeredImage, Raster
 
@@ -31,6 +35,8 @@ MAX_CHANGED_SHARE = 0.12
 """Of the page's characters. If more lie in changed words, the stencil is likely wrong in unread ones too."""
 MIN_CHANGED_WORDS = 5
 """Tesseract changes its mind about a few words on any page, so fewer say nothing about the stencil."""
+WORD_MARGIN = 1
+"""Pixels. Tesseract's box leaves out a word's blurred edge."""
 MIN_SIDE = 32
 """Pixels. A smaller image holds no line of text."""
 
@@ -45,19 +51,32 @@ def layer(pixels: np.ndarray, dpi: float, *, bilevel: bool, reader: Reader) -> L
         return "the image is too small to layer"
     scan = Scan.of(pixels, dpi)
     try:
-        if bilevel:
-            layering = black_and_white(scan)
-            _changed_words(scan, layering, reader)
-            return layering
-        separation, judge = Separation.of(scan), Judge(scan.grid, scan.grid_dpi)
-        layering, plan = _mend(separation, separation.cheapest_plan(), judge)
-        if boxes := _changed_words(scan, layering, reader):
-            layering, plan = _mend(separation, plan.keeping(boxes, scan.factor), judge)
-        return separation.finish(layering, plan)
+        return _forced_to_one_bit(scan, reader) if bilevel else _layered(scan, reader)
     except ReadingError as error:
         return f"the OCR guard could not check the layers: {error}"
     except _KeepError as reason:
         return str(reason)
+
+
+def _layered(scan: Scan, reader: Reader) -> Layering:
+    separation, judge = Separation.of(scan), Judge(scan.grid, scan.grid_dpi)
+    layering, plan = _mend(separation, separation.cheapest_plan(), judge)
+    if not (layering.stencils or layering.marks or layering.pictures):
+        return layering  # blank
+    witness = _Witness.of(scan, layering, reader)
+    plain = ink_alone(separation, plan, layering, witness.plain_words())
+    boxes = witness.changed_words(plain or layering)
+    if boxes:
+        layering, plan = _mend(separation, plan.keeping(boxes, scan.factor), judge)
+    elif plain:
+        return plain
+    return separation.finish(layering, plan)
+
+
+def _forced_to_one_bit(scan: Scan, reader: Reader) -> Layering:
+    layering = black_and_white(scan)
+    _Witness.of(scan, layering, reader).changed_words(layering)  # there is no layer to mend single words in
+    return layering
 
 
 def _mend(separation: Separation, plan: Plan, judge: Judge) -> tuple[Layering, Plan]:
@@ -74,17 +93,39 @@ def _mend(separation: Separation, plan: Plan, judge: Judge) -> tuple[Layering, P
     raise _KeepError("a mark would fade or change colour in the layers")
 
 
-def _changed_words(scan: Scan, layering: Layering, reader: Reader) -> list[Box]:
-    """Where a word reads differently in the layers. Gives up if that is so of much of the page."""
-    if not layering.stencils:
-        return []
-    before = reader.read(scan.grey, scan.dpi)
-    after = reader.read(render(layering, grey=True), scan.dpi, like=before)
-    words = [word for difference in compare(before, after).differences for word in _lost_words(difference)]
-    share = sum(len(word.text) for word in words) / max(before.characters, 1)
-    if share > MAX_CHANGED_SHARE and len(words) >= MIN_CHANGED_WORDS:
-        raise _KeepError(f"{share:.0%} of the text reads differently in the layers")
-    return [word.box for word in words]
+@dataclass(frozen=True)
+class _Witness:
+    """Tesseract's reading of the source, made at the stencil's size. Boxes go out in the source's pixels."""
+
+    reader: Reader
+    before: Reading
+    dpi: float
+    scale: float
+
+    @classmethod
+    def of(cls, scan: Scan, layering: Layering, reader: Reader) -> "_Witness":
+        rows, columns = layering.sharpest_shape
+        scale = rows / len(scan.grey)
+        before = reader.read(cv2.resize(scan.grey, (columns, rows)), scan.dpi * scale)
+        return cls(reader, before, scan.dpi * scale, scale)
+
+    def plain_words(self) -> list[Box]:
+        """The confidently read words without a digit."""
+        words = (word for word in self.before.words if word.confidence >= CONFIDENT)
+        return [self._box(word) for word in words if not any(map(str.isdigit, word.text))]
+
+    def changed_words(self, layering: Layering) -> list[Box]:
+        """The words that read differently in the layers. Gives up if that is so of much of the page."""
+        after = self.reader.read(render_for_reading(layering), self.dpi, like=self.before)
+        words = [word for place in compare(self.before, after).differences for word in _lost_words(place)]
+        share = sum(len(word.text) for word in words) / max(self.before.characters, 1)
+        if share > MAX_CHANGED_SHARE and len(words) >= MIN_CHANGED_WORDS:
+            raise _KeepError(f"{share:.0%} of the text reads differently in the layers")
+        return [self._box(word) for word in words]
+
+    def _box(self, word: Word) -> Box:
+        left, top, right, bottom = (round(edge / self.scale) for edge in word.box)
+        return left - WORD_MARGIN, top - WORD_MARGIN, right + WORD_MARGIN, bottom + WORD_MARGIN
 
 
 def _lost_words(difference: Difference) -> list[Word]:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
-from ocrmypdf_docrestore.layers import Judge, render
+from ocrmypdf_docrestore.layers import Judge, render, render_for_reading
 from ocrmypdf_docrestore.layers.fidelity import Faults
 from ocrmypdf_docrestore.pipeline.layering import layer
 from tests.layers.lookalikes import ALPHABET, Sheet
@@ -44,11 +44,12 @@ def test_the_look_alike_judge_sees_a_swap():
 @pytest.mark.parametrize(("dpi", "pt", "quality"), [(150, 9, 60), (200, 8, 40), (300, 7, 75)])
 def test_tesseract_misses_no_more_words_than_in_the_source(dpi, pt, quality):
     def missed(grey):
-        read = Counter(word.text for word in Reader().read(grey, dpi).words)
+        read = Counter(word.text for word in Reader().read(grey, 300).words)
         return (Counter(" ".join(LINES).split()) - read).total()
 
     pixels = Page(height=1.5, dpi=dpi, paper=(235, 235, 235)).text(pt=pt).scan(quality=quality, grey=True)
-    assert missed(render(layered(pixels, dpi, reader=Reader()))) <= missed(pixels) < 10
+    shown = render_for_reading(layered(pixels, dpi, reader=Reader()))
+    assert missed(shown) <= missed(cv2.resize(pixels, shown.shape[::-1])) < 10
 
 
 @pytest.fixture(scope="module")

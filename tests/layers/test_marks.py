@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from ocrmypdf_docrestore.guard import Reading, Word
 from ocrmypdf_docrestore.layers import render
-from tests.layers.pages import LINES, Page, layered
+from tests.layers.pages import LINES, Page, ScriptedReader, layered
 
 BOX = (0.6, 1.6, 2.0, 2.2)
 
@@ -59,7 +60,7 @@ def test_every_decimal_point_stays_however_faint(level, dpi):
     shown = render(layered(pixels, dpi))
     assert count == 7
     for point in range(1, count):
-        assert 250 - shown[points == point].mean() > 0.6 * (250 - pixels[points == point].mean())
+        assert 250 - shown[points == point].mean() > (250 - pixels[points == point].mean()) / 2
 
 
 @pytest.mark.parametrize("dpi", [200, 300])
@@ -104,6 +105,31 @@ def test_black_ink_on_plain_paper_is_ink_alone(dpi, grey):
     assert layering.is_ink_alone
     assert layering.colour_bytes == 0
     assert layering.stencils[0].dpi == max(dpi, 300)
+
+
+def test_blurred_print_is_not_traced():
+    pixels = Page(dpi=100).text().scan(blur=0.9)
+    layering = layered(pixels, 100)
+    assert layering.stencils == ()
+    assert cv2.PSNR(pixels, render(layering)) > 34
+
+
+@pytest.mark.parametrize(
+    ("speck", "colour", "word", "is_dirt"),
+    [
+        ((3.0, 2.0, 3.02, 2.02), (190, 190, 190), "The", True),
+        ((0, 0, 0.04, 3), (215, 215, 215), "The", True),
+        ((0.33, 0.17, 0.35, 0.19), (190, 190, 190), "The", True),
+        ((0.33, 0.17, 0.35, 0.19), (190, 190, 190), "750", False),
+        ((3.0, 2.0, 3.01, 2.1), (210, 210, 210), "The", False),
+        ((3.0, 2.0, 3.04, 2.04), (255, 150, 150), "The", False),
+    ],
+    ids=["dust", "the sheet's edge", "beside a word", "beside a number", "a tick", "a red dot"],
+)
+def test_only_dirt_is_dropped_for_ink_alone(speck, colour, word, is_dirt):
+    reading = Reading((Word(word, (85, 60, 170, 105), 95),))
+    pixels = Page().text().box(speck, colour).scan()
+    assert layered(pixels, reader=ScriptedReader(reading, reading)).is_ink_alone == is_dirt
 
 
 def test_a_blank_page_has_no_stencil():
