@@ -27,10 +27,15 @@ def reduce(pixels: np.ndarray, factor: int) -> np.ndarray:
     return cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
+def lightest(pixels: np.ndarray, factor: int) -> np.ndarray:
+    """`reduce` with each square's largest value in place of its mean."""
+    grown = cv2.dilate(pixels, np.ones((factor, factor), np.uint8), anchor=(0, 0))
+    return grown[::factor, ::factor].copy()
+
+
 def touching(mask: np.ndarray, factor: int) -> np.ndarray:
     """`reduce` for a mask: 1 for each square in which anything is set."""
-    grown = cv2.dilate(mask, np.ones((factor, factor), np.uint8), anchor=(0, 0))
-    return (grown[::factor, ::factor] > 0).astype(np.uint8)
+    return (lightest(mask, factor) > 0).view(np.uint8)
 
 
 def enlarge(mask: np.ndarray, factor: int, shape: Shape) -> np.ndarray:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import blur, enlarge, luma, reduce, shape_of, square
+from ocrmypdf_docrestore.layers.arrays import blur, enlarge, lightest, luma, reduce, shape_of, square
 
 # Grid pixels. Fine detail is what lies between these two blurs.
 DETAIL_BAND = (0.7, 3.0)
@@ -32,21 +32,19 @@ SOFTNESS, UNEXPLAINED_SHARE = 0.3, 0.7
 # Such a stroke or gap is lost if less than this share of it is drawn.
 KEPT_SHARE = 0.4
 # Levels. A pixel is bare if it is drawn within this of the lightest this many grid pixels around it.
-BARE_LEVELS, BARE_REACH = 30, 4
+BARE_LEVELS, BARE_REACH = 30, 7
 
 # Tone and hue are compared on the grid reduced by this: about 40 dpi.
 BROAD = 4
 # Levels by which tone and hue may differ on bare paper. The palest highlighter differs by 7 in hue.
 TONE_LIMIT, HUE_LIMIT = 9.0, 5.0
 
-# Grid pixels over which a drawn edge excuses a difference.
+# Grid pixels over which a drawn edge or stroke excuses a difference.
 EDGE_REACH = 1.5
-# Grid pixels. So does the inside of a stroke up to twice this wide, where a scanner's sharpening leaves grey.
-BOLD_REACH = 7
 # Shares of that edge's contrast that are allowed on top of the limits, for detail, tone and hue.
 DETAIL_SHARE, TONE_SHARE, HUE_SHARE = 0.35, 0.3, 0.1
-# The same for an edge between hues, which JPEG stores at half the resolution.
-HUE_EDGE_SHARE = 0.15
+# The same for the difference in hue between two areas, and between ink and its paper.
+HUE_EDGE_SHARE, HUE_INK_SHARE = 0.15, 0.4
 # A further share where the rendering is the darker: a hairline is drawn in the page's usual ink.
 HEAVIER_SHARE = 0.25
 
@@ -66,7 +64,7 @@ def detail_limit(source: np.ndarray, rendered: np.ndarray) -> float:
     """The levels of fine detail that are only this page's grain. Both images are on the grid."""
     band = np.s_[len(source) // 3 : 2 * len(source) // 3 + 1]
     seen, drawn = (blur(luma(image[band]), DETAIL_BAND[0]) for image in (source, rendered))
-    busy = cv2.morphologyEx(drawn, cv2.MORPH_GRADIENT, square(BARE_REACH))[::5, ::5]
+    busy = cv2.morphologyEx(drawn, cv2.MORPH_GRADIENT, square(BROAD))[::5, ::5]
     quiet = np.abs(_detail(seen, drawn)[::5, ::5][busy <= np.median(busy)])
     grain = 1.48 * float(np.median(quiet))  # a normal variable's deviation, from its median size
     return min(max(DETAIL_LIMIT, GRAIN_SIGMAS * grain), MAX_DETAIL_LIMIT)
@@ -76,19 +74,19 @@ def faults(source: np.ndarray, rendered: np.ndarray, dpi: float, limit: float = 
     """Where `rendered` loses, adds or recolours something. Both are on a grid of `dpi`."""
     seen, drawn = luma(source), luma(rendered)
     edges = cv2.morphologyEx(drawn, cv2.MORPH_GRADIENT, square(1))
-    contrast = blur(
-        cv2.max(edges, cv2.morphologyEx(drawn, cv2.MORPH_BLACKHAT, square(BOLD_REACH))), EDGE_REACH
-    )
     seen, drawn = blur(seen, DETAIL_BAND[0]), blur(drawn, DETAIL_BAND[0])
-    bare, reach = _bare(drawn), max(2, round(STROKE_REACH * dpi))
+    ink = _ink(drawn)
+    contrast = blur(cv2.max(edges, ink), EDGE_REACH)
+    bare, reach = (ink < BARE_LEVELS).view(np.uint8), max(2, round(STROKE_REACH * dpi))
     fine = _detail_faults(seen, drawn, contrast, limit)
     fine |= _lost_strokes(seen, drawn, bare, MIN_STROKE, reach)
-    fine |= _lost_strokes(~seen, ~drawn, _bare(~drawn), MIN_GAP, reach)
+    fine |= _lost_strokes(~seen, ~drawn, (_ink(~drawn) < BARE_LEVELS).view(np.uint8), MIN_GAP, reach)
     return Faults(fine, enlarge(_broad_faults(source, rendered, contrast, bare), BROAD, shape_of(seen)))
 
 
-def _bare(drawn: np.ndarray) -> np.ndarray:
-    return (cv2.morphologyEx(drawn, cv2.MORPH_BLACKHAT, square(BARE_REACH)) < BARE_LEVELS).view(np.uint8)
+def _ink(drawn: np.ndarray) -> np.ndarray:
+    """By how much each pixel is darker than its paper."""
+    return cv2.morphologyEx(drawn, cv2.MORPH_BLACKHAT, square(BARE_REACH))
 
 
 def _detail(seen: np.ndarray, drawn: np.ndarray) -> np.ndarray:
@@ -152,14 +150,22 @@ def _broad_faults(
     tone = luma(overall)
     over = np.abs(tone) > TONE_LIMIT + (TONE_SHARE + HEAVIER_SHARE * (tone > 0)) * excuse
     if source.ndim == 3:
-        hues = cv2.cvtColor(reduce(rendered, BROAD), cv2.COLOR_RGB2YCrCb)
-        _, red, blue = cv2.split(cv2.morphologyEx(hues, cv2.MORPH_GRADIENT, square(1)))
-        limit = HUE_LIMIT + np.float32(HUE_EDGE_SHARE) * cv2.max(red, blue)
+        limit = HUE_LIMIT + _hue_bleed(rendered)
         over |= _hue(overall) > limit + HUE_SHARE * excuse
         # Between the letters their edges are no excuse: that is where highlighter shows.
         share = np.maximum(local(bare * np.uint8(255)) / 255, 0.5)
         over |= _hue(local(cv2.copyTo(difference, bare))) > limit * share
     return over.view(np.uint8)
+
+
+def _hue_bleed(rendered: np.ndarray) -> np.ndarray:
+    """Levels of hue that JPEG may carry across the edges between areas, and from ink onto its paper."""
+    means = reduce(rendered, BROAD)
+    _, red, blue = cv2.split(
+        cv2.morphologyEx(cv2.cvtColor(means, cv2.COLOR_RGB2YCrCb), cv2.MORPH_GRADIENT, square(1))
+    )
+    ink = blur(_hue(cv2.subtract(lightest(rendered, BROAD), means, dtype=cv2.CV_32F)), 0.8)
+    return np.float32(HUE_EDGE_SHARE) * cv2.max(red, blue) + np.float32(HUE_INK_SHARE) * ink
 
 
 def _hue(difference: np.ndarray) -> np.ndarray:

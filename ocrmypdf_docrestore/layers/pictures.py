@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import luma, reduce, square, touching
+from ocrmypdf_docrestore.layers.arrays import lightest, luma, reduce, seeded, square, touching
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
-# The search runs on the grid reduced by this: about 40 dpi, where type is a grey tint.
+# The search runs on the grid reduced by this: about 40 dpi.
 COARSE = 4
 # Percentile of the page's brightness that stands for bare paper.
 PAPER_PERCENTILE = 90
@@ -16,10 +16,14 @@ DARK, TINTED = 0.6, 0.9
 MIN_WIDTH = 0.1
 # Inches. Dark areas this close are one: light text on a bar does not cut the bar in pieces.
 JOIN = 0.12
+# Inches. An area that is dark only on average belongs to a picture if it is this close to one.
+KIN = 0.6
 # A tinted area is a picture if this share of it is dark. With less it is coloured paper or a shaded box.
 MIN_DARK_SHARE = 0.1
 # A picture that fills this share of its bounding box gets all of it, so that its light parts stay with it.
 MIN_BOX_SHARE = 0.55
+# Rows and columns with less than this share of the fullest one are left out of that box: a shadow or a rule.
+BODY_SHARE = 0.2
 # A bounding box that takes this share of the page belongs to the sheet's surround, and is not filled.
 SURROUND_SHARE = 0.7
 # A hole in a picture is a light part of it up to this share of the page. A larger one may be the sheet.
@@ -28,20 +32,34 @@ HOLE_SHARE = 0.05
 
 def find_pictures(scan: Scan) -> np.ndarray:
     """A 0/1 mask of the cells that belong to pictures."""
-    grey = reduce(luma(scan.grid), COARSE)
-    inch = scan.grid_dpi / COARSE
+    halved = reduce(luma(scan.grid), 2)
+    grey, inch = reduce(halved, COARSE // 2), scan.grid_dpi / COARSE
     paper = np.percentile(grey, PAPER_PERCENTILE)
-    solid = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(MIN_WIDTH / 2 * inch))
+    # The lightest part of each pixel keeps bold letters apart; a halftone's dots are averaged away by then.
+    solid, unbroken = (
+        cv2.morphologyEx(image, cv2.MORPH_CLOSE, square(MIN_WIDTH / 2 * inch))
+        for image in (grey, lightest(halved, COARSE // 2))
+    )
     dark = (solid < DARK * paper).view(np.uint8)
+    dark &= seeded(cv2.dilate(dark, square(KIN / 2 * inch)), unbroken < DARK * paper)
     dark |= cv2.dilate(dark, square(JOIN * inch)) & (grey < DARK * paper)
     dark = cv2.morphologyEx(dark, cv2.MORPH_CLOSE, square(JOIN / 2 * inch))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(dark | (solid < TINTED * paper))
     dark_share = np.bincount(labels[dark > 0], minlength=count) / np.maximum(stats[:, cv2.CC_STAT_AREA], 1)
     pictures = dark | (dark_share >= MIN_DARK_SHARE)[labels]
-    for x, y, width, height, area in cv2.connectedComponentsWithStats(pictures)[2][1:]:
-        if width * height <= min(area / MIN_BOX_SHARE, SURROUND_SHARE * pictures.size):
-            pictures[y : y + height, x : x + width] = 1
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(pictures)
+    for label, (x, y, width, height, _) in enumerate(stats[1:], 1):
+        box = np.s_[y : y + height, x : x + width]
+        own = labels[box] == label
+        body = _main_span(own.sum(axis=1)), _main_span(own.sum(axis=0))
+        if own[body].mean() >= MIN_BOX_SHARE and own[body].size <= SURROUND_SHARE * pictures.size:
+            pictures[box][body] = 1
     for outline in cv2.findContours(pictures, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         if cv2.contourArea(outline) <= HOLE_SHARE * pictures.size:
             cv2.drawContours(pictures, [outline], 0, 1, cv2.FILLED)
     return touching(cv2.dilate(pictures, square(1)), CELL // COARSE)
+
+
+def _main_span(counts: np.ndarray) -> slice:
+    full = np.flatnonzero(counts >= BODY_SHARE * counts.max())
+    return slice(full[0], full[-1] + 1)

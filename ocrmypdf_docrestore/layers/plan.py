@@ -21,6 +21,8 @@ STAMP_REACH = 2
 # That thing is a stamp or crayon, and is stored whole as a picture, if these shares of it are faulty and
 # in coloured ink. Traced, its strong parts would stand out and its weak parts would blur.
 STAMP_FAULTY, STAMP_COLOURED = 0.12, 0.12
+# Cells along the image's border in which odd ink is the edge of the sheet and no sign of a stamp.
+EDGE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,7 @@ class Plan:
 
 
 def _stamps(faulty: np.ndarray, coloured: np.ndarray) -> np.ndarray:
+    coloured = np.pad(coloured[EDGE:-EDGE, EDGE:-EDGE], EDGE) if min(coloured.shape) > 2 * EDGE else coloured
     either = faulty | coloured
     count, labels = cv2.connectedComponents(cv2.dilate(either, square(STAMP_REACH)))
     size, faults, colour = (np.bincount(labels[m > 0], minlength=count) for m in (either, faulty, coloured))

@@ -81,8 +81,14 @@ class Separation:
         if not (plan.pictures > self.pictures).any():
             return layering
         hidden = enlarge(plan.pictures, CELL * self.scan.factor, self.scan.shape)
-        hidden = cv2.erode(stretch(hidden, shape_of(self.ink)), square(1))
-        return replace(layering, stencils=self._stencils(seeded(self.ink, 1 - hidden)))
+        shown = cv2.dilate(1 - stretch(hidden, shape_of(self.ink)), square(1))
+        ink, unit = self.ink.copy(), CELL * self.scan.factor * len(self.ink) / len(hidden)
+        for x, y, width, height, _ in cv2.connectedComponentsWithStats(plan.pictures)[2][1:]:
+            rows = slice(int(max(y - 1, 0) * unit), int((y + height + 1) * unit))
+            area = rows, slice(int(max(x - 1, 0) * unit), int((x + width + 1) * unit))
+            seeds = np.pad(shown[area][1:-1, 1:-1], 1, constant_values=1)  # ink that leaves the area stays
+            ink[area] = seeded(ink[area].copy(), seeds)
+        return replace(layering, stencils=self._stencils(ink))
 
     def _stencils(self, ink: np.ndarray) -> tuple[Stencil, ...]:
         dpi = self.scan.stated_dpi * ink.shape[0] / self.scan.shape[0]

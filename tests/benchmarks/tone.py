@@ -102,7 +102,7 @@ def ink(shared: Path, out: Path) -> None:
 
 
 def speed(shared: Path, out: Path) -> None:
-    """Seconds of one core to layer each 300 dpi page and mend one changed word, Tesseract's own time aside."""
+    """Seconds of one core to layer a 300 dpi page and mend one changed word, Tesseract's own time aside."""
     cv2.setNumThreads(1)
     folder, seconds = shared / "corpus/tone", []
     images = [
