@@ -80,7 +80,7 @@ def flatten(photo: np.ndarray, model: Model, *, always: bool) -> Flattening:
         return _untouched("it is a flat scan")
     finder = Finder(working, model)
     sheet = finder.locate()
-    if maybe_scan and not (sheet and triage.lies_on_desk(working, sheet)):
+    if maybe_scan and not (sheet and triage.lies_on_desk(working, sheet, survey)):
         return _untouched("it is a flat scan" if sheet else "no document was found")
 
     reasons: list[str] = []

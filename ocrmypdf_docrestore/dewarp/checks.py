@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from . import lines
-from .images import box, size_of
+from .images import box, scaled_size, size_of
 from .ink import Ink, marks_of
 from .lines import GLYPH
 from .sheets import Sheet
@@ -17,9 +17,9 @@ CLEARANCE = 1.5 * GLYPH  # pixels kept between print and the page's edge
 PARAGRAPH_GAP = (lines.WORD_GAP, 2.5 * GLYPH)  # pixels across and down; closer marks are one block of text
 FEWEST_IN_BLOCK = 12  # marks; smaller groups at the edge are as often the sheet's shadow
 ON_SHEET = 0.9  # the network's chance, above which a lone mark is taken to be on the page
-CLEAR_LINK = 0.4  # weight; carpet and wood grain seldom match this well
-FEWEST_LINKS = 40  # clear ones; about two lines of text
-MOST_LEFT_OUT = 0.33  # share of the text; the strip of a facing page is less, a second sheet is more
+FEWEST_LEFT_OUT = 100  # marks; about three lines of text
+MOST_LEFT_OUT = 0.4  # share of the text; the strip of a facing page is less, a second sheet is more
+MOST_MARKS = 32000  # the most points that OpenCV maps at once; a dense page has 8000
 SLOPE_TOLERANCE = 0.01  # the mean slope that measuring a straight page gives
 
 
@@ -38,27 +38,37 @@ def require_straighter(ink: Ink, page: Warp, before: Warp) -> None:
         raise Rejected("its lines are less straight than the photo's")
 
 
+def _blocks(marks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """For each mark, the number of the block of text that it is in."""
+    covered = np.zeros(shape, np.uint8)
+    for left, top, width, height, _ in marks:
+        covered[top : top + height, left : left + width] = 1
+    return cv2.connectedComponents(cv2.dilate(covered, box(*PARAGRAPH_GAP)))[1][marks[:, 1], marks[:, 0]]
+
+
+def _letters(ink: Ink, view: Warp, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each letter-like mark on paper in a view: its corners there, its place in the photo, and its block."""
+    drawn = view.sample(ink.darkness, size)
+    marks = marks_of(drawn)
+    corners = (np.stack([marks[:, :2], marks[:, :2] + marks[:, 2:4]], axis=1) / size).astype(np.float32)
+    if not len(marks):
+        return corners, corners[:, 0], np.zeros(0, int)
+    points = view(corners.mean(axis=1)[:MOST_MARKS, None])
+    kept = np.nonzero(ink.on_paper(points)[:, 0])[0]
+    return corners[kept], points[kept, 0], _blocks(marks[kept], drawn.shape)
+
+
 def _own_marks(ink: Ink, page: Warp, sheet: Sheet) -> np.ndarray:
     """The corners of each mark that belongs to the page, inside its map or not, in the page's unit square."""
-    wide, span = with_margin(page, REACH), 1 + 2 * REACH
-    drawn = wide.sample(ink.darkness, (round(ink.size[0] * span), round(ink.size[1] * span)))
-    marks = marks_of(drawn)
-    if not len(marks):
-        return np.zeros((0, 2, 2))
-    corners = np.stack([marks[:, :2], marks[:, :2] + marks[:, 2:4]], axis=1)
-    centres = corners.mean(axis=1).astype(np.float32)
-    chance = sheet.chance(wide(centres[None] / np.array(size_of(drawn), np.float32)))[0]
-
-    blocks = np.zeros_like(drawn)
-    for left, top, width, height, _ in marks:
-        blocks[top : top + height, left : left + width] = 1
-    count, labels = cv2.connectedComponents(cv2.dilate(blocks, box(*PARAGRAPH_GAP)))
-    block = labels[centres[:, 1].astype(int), centres[:, 0].astype(int)]
-    places = corners / size_of(drawn) * span - REACH
-    inside = ((places > 0) & (places < 1)).all(axis=(1, 2))
-    members, held = np.bincount(block, minlength=count), np.bincount(block, inside, count)
+    span = 1 + 2 * REACH
+    corners, points, block = _letters(ink, with_margin(page, REACH), scaled_size(ink.size, max(ink.size) * span))
+    places = corners * span - REACH
+    if not len(places):
+        return places
+    members = np.bincount(block)
+    held = np.bincount(block, (np.abs(places - 0.5) < 0.5).all(axis=(1, 2)))
     is_text = (members >= FEWEST_IN_BLOCK) & (held > 0.7 * members)
-    return places[is_text[block] | (chance > ON_SHEET)]
+    return places[is_text[block] | (sheet.chance(points[None])[0] > ON_SHEET)]
 
 
 def holding_all_ink(ink: Ink, page: Warp, sheet: Sheet) -> Warp:
@@ -74,18 +84,11 @@ def holding_all_ink(ink: Ink, page: Warp, sheet: Sheet) -> Warp:
 
 def require_most_text(ink: Ink, pages: list[Warp]) -> None:
     """Refuse to crop to one sheet, or to a part of one, when much of the photo's text is elsewhere."""
-    drawn = ink.drawn(FRAME)
-    text = np.zeros_like(drawn)
-    for left, top, width, height, _ in marks_of(drawn):
-        text[top : top + height, left : left + width] = drawn[top : top + height, left : left + width]
-    links = lines.along_lines(text)
-    clear = links.weight > CLEAR_LINK
-    if clear.sum() < FEWEST_LINKS:
+    _, points, block = _letters(ink, FRAME, size_of(ink.darkness))
+    points = points[np.bincount(block)[block] >= FEWEST_IN_BLOCK]
+    if len(points) < FEWEST_LEFT_OUT:
         return
-    points = (links.start[clear] / size_of(drawn)).astype(np.float32)[None]
-    places = np.stack(
-        [page.inverse(points[..., ::-1].copy() if ink.sideways else points)[0] for page in pages]
-    )
-    outside = 1 - ((places > 0) & (places < 1)).all(axis=2).any(axis=0).mean()
-    if outside > MOST_LEFT_OUT:
-        raise Rejected(f"it leaves out {outside:.0%} of the photo's text")
+    places = np.stack([page.inverse(points[None])[0] for page in pages])
+    outside = np.abs(places - 0.5).max(axis=2).min(axis=0) > 0.5
+    if outside.sum() >= FEWEST_LEFT_OUT and outside.mean() > MOST_LEFT_OUT:
+        raise Rejected(f"it leaves out {outside.mean():.0%} of the photo's text")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from .images import as_grey, closed, scaled_size, shrunk, size_of
+from .images import as_grey, as_rgb, closed, scaled_size, shrunk, size_of
 from .lines import GLYPH, MARK_LEVEL, runs_sideways
-from .warp import Warp
+from .warp import Warp, interpolate
 
 PAGE_SIDES = (450, 1100)  # pixels; the least and most that a page's long side is drawn at
 WIDEST_MARK = 0.035  # share of the page; anything darker and wider is a shadow or a picture
@@ -17,6 +17,8 @@ INK_PERCENTILE = 99.3  # even a sparse page has more ink than the remaining shar
 FAINTEST_INK = 0.15  # of the paper's brightness; below this, marks are the paper's own texture
 DIMMEST_PAPER = 40  # of 255; dividing by less would turn the noise of a dark desk into ink
 LIGHT_INK_EXCESS = 2.0  # times more light marks than dark ones make a page white-on-black
+PAPER_SHADE = 0.62  # of the page's brightness; darker ground is taken for the desk
+PAPER_TINT = 1.3  # ratio between channels, against the page's colour; more is taken for the desk
 RIM = 0.012  # share of the page at each edge, which may show the desk
 
 
@@ -24,7 +26,7 @@ def marks_of(ink: np.ndarray) -> np.ndarray:
     """Left, top, width, height and area of each mark that could be a letter or a word."""
     stats = cv2.connectedComponentsWithStats((ink > MARK_LEVEL).astype(np.uint8))[2][1:]
     sides = np.sort(stats[:, 2:4], axis=1)
-    return stats[(sides[:, 0] >= 3) & (sides[:, 1] < 15 * sides[:, 0]) & (sides[:, 0] < len(ink) / 12)]
+    return stats[(sides[:, 0] >= 3) & (sides[:, 1] < 8 * sides[:, 0]) & (stats[:, 4] > 0.25 * sides.prod(axis=1)) & (sides[:, 0] < len(ink) / 12)]
 
 
 def is_light_on_dark(page: np.ndarray) -> bool:
@@ -36,12 +38,18 @@ def is_light_on_dark(page: np.ndarray) -> bool:
     return bool(lighter.sum() > LIGHT_INK_EXCESS * darker.sum())
 
 
+def _ground(photo: np.ndarray, page: Warp) -> np.ndarray:
+    colour = cv2.blur(as_rgb(shrunk(photo, 256)), (5, 5)).astype(np.float32) + 16
+    return colour / np.percentile(page.sample(colour, (16, 16), border=cv2.BORDER_REPLICATE), 60, axis=(0, 1)).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Ink:
     darkness: np.ndarray  # bytes in the photo's frame; 0 is paper
     size: tuple[int, int]  # at which the page is drawn
     glyph: float  # a typical letter's height, as a share of the page's long side
     light_on_dark: bool
+    ground: np.ndarray  # a small image of the colour behind the print, as a share of the page's paper
     sideways: bool = False
 
     @classmethod
@@ -64,8 +72,13 @@ class Ink:
         glyph = float(np.percentile(marks[:, 2:4].min(axis=1), 65)) if len(marks) else GLYPH
         side = float(np.clip(max(size) * GLYPH / glyph, *PAGE_SIDES))
         darkness = shrunk(cv2.convertScaleAbs(darkness, alpha=gain), long_side * side / max(size))
-        ink = cls(darkness, scaled_size(size, side), glyph / max(size), light_on_dark)
+        ink = cls(darkness, scaled_size(size, side), glyph / max(size), light_on_dark, _ground(photo, middle))
         return replace(ink, sideways=runs_sideways(ink.drawn(page)))
+
+    def on_paper(self, points: np.ndarray) -> np.ndarray:
+        """Whether the ground at each of a 2-D array of photo points could be the page's paper."""
+        ground = interpolate(self.ground, points)
+        return (ground.min(axis=2) > PAPER_SHADE) & (ground.max(axis=2) < PAPER_TINT * ground.min(axis=2))
 
     def drawn(self, page: Warp) -> np.ndarray:
         """The print as this map lays it out, transposed if need be so that its lines run across."""

@@ -26,9 +26,11 @@ LEAST_EDGE = 4.0  # grey levels a pixel; weaker profiles are creases and noise
 FULL_EDGE = 16.0  # grey levels a pixel; clear print
 SHORTEST_RULE = 4 * GLYPH  # pixels; taller than any letter of the body text
 WORD_GAP = 2.5 * GLYPH  # pixels; wider than a space, narrower than the gap between columns
-FEWEST_FLUSH = 4  # line ends in a row; fewer line up by chance in ragged text
+FLUSH = 0.2 * GLYPH  # pixels; the ends of ragged lines seldom line up this well by chance
+STEEPEST_MARGIN = 0.3  # slope
+MOST_LINES = 800  # on a page; bounds the work on halftones and dense tables
 SIDEWAYS_EXCESS = 1.15  # times the evidence; in doubt, as on graph paper, a page is upright
-MARGIN_WEIGHT = 0.5  # a line's end is less exact than a match of profiles
+MARGIN_WEIGHT = 0.25  # a line's end is less exact than a match of profiles
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,6 @@ class Links:
     def slopes(self) -> np.ndarray:
         run, rise = (self.end - self.start).T
         return rise / run
-
-
-NO_LINKS = Links(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0))
 
 
 class Strips:
@@ -110,26 +109,21 @@ def along_lines(ink: np.ndarray, *, far: bool = False) -> Links:
 
 
 def _flush_runs(ends: np.ndarray) -> Links:
-    """Links between line ends, given as (y, x), that stand in a row."""
-    ends = ends[np.argsort(ends[:, 0])]
-    follower = np.full(len(ends), -1)
-    for number, end in enumerate(ends):
-        down, aside = np.abs(ends[number + 1 : number + 40] - end).T
-        nearby = np.nonzero((aside < 6 * GLYPH) & (down > GLYPH) & (down < 14 * GLYPH))[0][
-            :2
-        ]  # past one indent
-        flush = nearby[aside[nearby] < 0.3 * GLYPH + 0.06 * down[nearby]]
-        if len(flush):
-            follower[number] = number + 1 + flush[0]
-    links = NO_LINKS
-    for first in np.setdiff1d(np.nonzero(follower >= 0)[0], follower):
-        run = [first]
-        while follower[run[-1]] >= 0:
-            run.append(follower[run[-1]])
-        for apart in (1, 3) if len(run) >= FEWEST_FLUSH else ():
-            start, end = ends[run[:-apart]], ends[run[apart:]]
-            links += Links(start, end, np.full(len(start), MARGIN_WEIGHT / apart))
-    return links
+    """Links between line ends, given as (y, x), where four in a row lie on one straight line."""
+    ends = ends[np.argsort(ends[:, 0])][:MOST_LINES]
+    down, aside = np.moveaxis(ends[None] - ends[:, None], 2, 0)
+    nearby = (np.abs(aside) < 6 * GLYPH) & (down > GLYPH) & (down < 14 * GLYPH)
+    # A margin may skip one line, which is indented or ends a paragraph.
+    follows = nearby & (np.cumsum(nearby, axis=1) <= 2) & (np.abs(aside) < STEEPEST_MARGIN * down)
+    runs = np.argwhere(follows)
+    for _ in range(2):
+        run, following = np.nonzero(follows[runs[:, -1]])
+        runs = np.column_stack([runs[run], following])
+    y, x = np.moveaxis(ends[runs] - ends[runs[:, :1]], 2, 0)
+    slope = x[:, -1:] / y[:, -1:]
+    runs = runs[np.abs(x - slope * y).max(axis=1, initial=0) < FLUSH]
+    pairs = np.unique(np.concatenate([runs[:, :2], runs[:, 1:3], runs[:, 2:], runs[:, ::3]]), axis=0)
+    return Links(ends[pairs[:, 0]], ends[pairs[:, 1]], np.full(len(pairs), MARGIN_WEIGHT))
 
 
 def _rules(ink: np.ndarray) -> np.ndarray:

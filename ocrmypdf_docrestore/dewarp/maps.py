@@ -63,7 +63,7 @@ class Mapper:
             checks.require_unfolded(warp)
             checks.require_straighter(page.ink, warp, self._upright_box(page.warp))
             pages.append(replace(page, warp=checks.holding_all_ink(page.ink, warp, page.sheet)))
-        checks.require_most_text(self.survey.ink, [page.warp for page in pages])
+        checks.require_most_text(pages[0].ink, [page.warp for page in pages])
         if len(pages) > 1 and books.starts_at_far_side([page.ink.drawn(page.warp) for page in pages]):
             pages.reverse()
         return pages

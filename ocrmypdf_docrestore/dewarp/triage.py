@@ -8,20 +8,21 @@ import cv2
 import numpy as np
 
 from . import lines
-from .images import as_grey, as_rgb, closed, shrunk, size_of
+from .images import as_grey, as_rgb, box, closed, shrunk, size_of
 from .ink import Ink
 from .sheets import Sheet
 from .warp import FRAME, pixel_centres
 
 LEAST_EVIDENCE = 40.0  # stretches of print; fewer cannot show a curve
 SLOPE_OUTLIER = 0.03  # a link this far from the trend counts half
+SLIGHT_BEND = 0.006  # enough where something else also points to a camera
 # Paper brightness (of 255) from which a bend is needed to call the page curved. Lines on a flat scan
 # bend by 0.003, or 0.01 on a creased receipt; a camera's automatic exposure leaves paper grey.
-BEND_LIMITS = ((240, 0.03), (215, 0.014), (0, 0.007))
+BEND_LIMITS = ((240, 0.03), (195, 0.014), (0, SLIGHT_BEND))
 SCANNER_WHITE = BEND_LIMITS[0][0]
 TURNED = 0.1  # slope; a sheet is seldom laid this crookedly on a scanner
-LEAST_DESK = 0.06  # share of the frame
-SCANNER_BLACK = 55  # of 255; a scanner's open lid, or a library's black cloth
+LEAST_DESK = 0.04  # share of the frame
+SCANNER_LID = (55, 215)  # of 255; darker is an open lid or a library's black cloth, lighter a closed lid
 DESK_CONTRAST = 25  # of 255, in some channel, between the paper and what surrounds it
 PRINT_ORDER = 0.2  # orderliness; print has 0.3 to 0.9, and landscapes, plants and food have about 0.1
 CLEAR_PRINT_ORDER = 0.35  # orderliness that makes a document even where no network sees a sheet
@@ -68,14 +69,15 @@ def fills_with_white(photo: np.ndarray) -> bool:
     return bool(min(np.percentile(blank, 10), np.percentile(border, 25)) >= SCANNER_WHITE)
 
 
-def lies_on_desk(photo: np.ndarray, sheet: Sheet) -> bool:
-    """Whether something other than a scanner's black or white lid shows on two sides of the sheet."""
+def lies_on_desk(photo: np.ndarray, sheet: Sheet, survey: Survey) -> bool:
+    """Whether the sheet is seen against something that is not a scanner's black or white lid."""
     small = as_rgb(shrunk(photo, 128))
-    chance = sheet.chance(pixel_centres(*size_of(small)))
-    around = cv2.erode((chance < 0.5).astype(np.uint8), None).astype(bool)  # type: ignore[call-overload]
-    sides = sum(edge.mean() > 0.7 for edge in (around[0], around[-1], around[:, 0], around[:, -1]))
-    if around.mean() < LEAST_DESK or sides < 2 or not (chance > 0.5).any():
+    on_sheet = sheet.chance(pixel_centres(*size_of(small))) > 0.5
+    around = cv2.dilate(on_sheet.astype(np.uint8), box(3)) == 0
+    sides = sum(edge.mean() > 0.6 for edge in (around[0], around[-1], around[:, 0], around[:, -1]))
+    if around.mean() < LEAST_DESK or sides < 2 or not on_sheet.any():
         return False
-    desk, paper = np.median(small[around], axis=0), np.percentile(small[chance > 0.5], 75, axis=0)
-    is_lid = desk.max() < SCANNER_BLACK or desk.min() > BEND_LIMITS[1][0]
-    return not is_lid and bool(np.abs(desk - paper).max() > DESK_CONTRAST)
+    desk, paper = np.median(small[around], axis=0), np.percentile(small[on_sheet], 75, axis=0)
+    if np.abs(desk - paper).max() < DESK_CONTRAST or desk.min() > SCANNER_LID[1]:
+        return False
+    return bool(desk.max() > SCANNER_LID[0] or (sides > 2 and survey.bend > SLIGHT_BEND))

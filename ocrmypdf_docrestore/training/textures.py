@@ -23,7 +23,7 @@ def clouds(rng: Generator, size: Size, roughness: float) -> np.ndarray:
     while len(total) * 2 < max(size):
         strength *= roughness
         total = cv2.resize(total, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-        total += strength * rng.standard_normal(total.shape, np.float32)
+        total = total + strength * rng.standard_normal(total.shape, np.float32)
     return cv2.resize(total / total.std(), size)
 
 
