@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from . import lines, triage
+from . import triage
 from .checks import Rejected
 from .images import scaled_size, shrunk, size_of, whiten
 from .light import even_light
@@ -15,7 +15,7 @@ from .proportions import page_size, paper_inches
 from .sheets import Finder
 from .warp import pixel_centres
 
-WORKING_SIDE = 2000  # pixels; everything but the final sampling reads a copy of at most this size
+WORKING_SIDE = 2048  # pixels; everything but the final sampling reads a copy of at most this size
 SMALLEST_SIDE = 100  # pixels; a smaller image holds nothing legible
 MOST_ELONGATED = 12  # times as long as wide; a longer image is a strip of a scan
 LARGEST_SIDE = 32766  # pixels; the most that OpenCV can sample from
@@ -55,15 +55,16 @@ def develop(photo: np.ndarray, page: PageMap) -> FlatPage:
     points = page.warp(pixel_centres(*scaled_size(size, 400)))
     beyond = np.abs(points - 0.5).max(axis=2) > 0.5
     if not page.ink.light_on_dark:
-        off_sheet = 1 - page.sheet.chance(points) if page.sheet else np.zeros(beyond.shape, np.float32)
+        off_sheet = np.zeros(beyond.shape, np.float32)
+        if page.sheet:
+            off_sheet[~beyond] = 1 - page.sheet.chance(points)[~beyond]
         pixels = even_light(pixels, page.ink.glyph, off_sheet)
     whiten(pixels, beyond)
     return FlatPage(pixels, float(dpi))
 
 
-def _shows_print(pages: list[PageMap]) -> bool:
-    least = triage.PRINT_ORDER if pages[0].sheet else triage.CLEAR_PRINT_ORDER
-    return any(lines.orderliness(page.ink.drawn(page.warp)) > least for page in pages)
+def _shows_writing(page: PageMap) -> bool:
+    return triage.shows_writing(page.ink.drawn(page.warp), on_sheet=page.sheet is not None)
 
 
 def flatten(photo: np.ndarray, model: Model, *, always: bool) -> Flattening:
@@ -90,7 +91,7 @@ def flatten(photo: np.ndarray, model: Model, *, always: bool) -> Flattening:
         except Rejected as rejection:
             reasons.append(f"{method}: {rejection}")
             continue
-        if not always and not _shows_print(pages):
+        if not always and not any(map(_shows_writing, pages)):
             return _untouched(*reasons, "no document was found")
         return Flattening(tuple(develop(photo, page) for page in pages), method, tuple(reasons))
     return _untouched(*reasons)

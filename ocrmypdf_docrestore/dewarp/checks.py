@@ -61,7 +61,9 @@ def _letters(ink: Ink, view: Warp, size: tuple[int, int]) -> tuple[np.ndarray, n
 def _own_marks(ink: Ink, page: Warp, sheet: Sheet) -> np.ndarray:
     """The corners of each mark that belongs to the page, inside its map or not, in the page's unit square."""
     span = 1 + 2 * REACH
-    corners, points, block = _letters(ink, with_margin(page, REACH), scaled_size(ink.size, max(ink.size) * span))
+    corners, points, block = _letters(
+        ink, with_margin(page, REACH), scaled_size(ink.size, max(ink.size) * span)
+    )
     places = corners * span - REACH
     if not len(places):
         return places

@@ -14,11 +14,11 @@ def scaled_size(size: tuple[float, float], long_side: float) -> tuple[int, int]:
 
 
 def shrunk(image: np.ndarray, long_side: float) -> np.ndarray:
-    """The image at no more than this size. Halving first is several times faster than one area resize."""
+    """The image at no more than this size. Halving, then interpolating, is far faster than an area resize."""
     size = scaled_size(size_of(image), min(long_side, max(size_of(image))))
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return image if size == size_of(image) else cv2.resize(image, size)
 
 
 def as_grey(image: np.ndarray) -> np.ndarray:
@@ -58,4 +58,4 @@ def enlarged_mask(mask: np.ndarray, image: np.ndarray) -> np.ndarray:
 def whiten(image: np.ndarray, where: np.ndarray) -> None:
     """Paint the image white wherever a smaller mask is set."""
     if where.any():
-        cv2.bitwise_or(image, (255, 255, 255), dst=image, mask=enlarged_mask(where, image))  # type: ignore[call-overload]
+        cv2.copyTo(np.full_like(image, 255), enlarged_mask(where, image), image)

@@ -7,6 +7,7 @@ around them instead, so that they keep their tones.
 import cv2
 import numpy as np
 
+from .edges import desk_showing
 from .images import as_grey, as_rgb, box, closed, enlarged_mask, filled, shrunk, size_of, whiten
 from .solids import solid_print
 
@@ -15,7 +16,6 @@ STROKE = 1.6  # letter heights; marks thinner than this are text
 STROKE_LIMITS = (9, 31)  # pixels of the survey
 LEAST_PAPER = 0.15  # share of the page; with less, it is a picture and only its exposure is corrected
 LEAST_PICTURE = (0.05, 0.015)  # shares of the page; smaller solids are bold letters, and are darkened as text
-RIM = 0.03  # share of the page; the desk intrudes no further than this where the map is right
 WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels are mostly noise
 WHITE = 0.95  # of the paper's brightness; anything lighter is paper grain
 SHARPENING = 0.6  # share of the fine detail that is added again, to undo the lens and the resampling
@@ -23,18 +23,6 @@ SHARPENING_RADIUS = 0.12  # letter heights
 INK_LEVEL = 0.8  # of the paper's brightness; darker pixels are ink
 STROKE_TONE = 0.25  # of the paper's brightness; the middle of a typical stroke is darkened to this
 GAMMA_LIMITS = (1.4, 3.5)  # more would turn creases into ink
-
-
-def _desk(solid: np.ndarray, off_sheet: np.ndarray) -> np.ndarray:
-    """Slivers along the page's edge that are not paper, not part of a picture and probably not the sheet."""
-    rim = round(RIM * max(solid.shape))
-    pictures = np.zeros_like(solid)
-    pictures[rim:-rim, rim:-rim] = (solid & (off_sheet < 0.5))[rim:-rim, rim:-rim]
-    doubtful = cv2.dilate(off_sheet, box(rim)) > 0.5
-    slivers = solid & doubtful & (cv2.dilate(pictures, box(2 * rim + 3)) == 0)
-    labels = cv2.connectedComponents(slivers)[1]
-    touching = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    return cv2.dilate(slivers & np.isin(labels, touching), box(3))
 
 
 def _survey(page: np.ndarray, glyph: float) -> tuple[np.ndarray, np.ndarray]:
@@ -85,5 +73,6 @@ def even_light(page: np.ndarray, glyph: float, off_sheet: np.ndarray) -> np.ndar
     pictures = cv2.morphologyEx(solid, cv2.MORPH_OPEN, box(*np.multiply(LEAST_PICTURE, max(solid.shape))))
     if pictures.any():
         cv2.copyTo(cv2.convertScaleAbs(even, dst=even, alpha=1 / WHITE), enlarged_mask(pictures, even), crisp)
-    whiten(crisp, _desk(solid, cv2.resize(off_sheet, size_of(solid))))
+    small = cv2.resize(as_grey(shrunk(crisp, SURVEY_SIDE)), size_of(solid))
+    whiten(crisp, desk_showing(small, paper, solid, cv2.resize(off_sheet, size_of(solid))))
     return crisp

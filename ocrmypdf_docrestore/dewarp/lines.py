@@ -21,9 +21,11 @@ STRETCH = 3 * GLYPH  # pixels; a little more than one line
 STRIDE = 12  # pixels between stretches
 NEAR_SLIDE = 6  # pixels; under half the distance between lines, so that a line never matches the next
 FAR_SLIDE = 4  # pixels, for strips that are not neighbours, once the page is nearly straight
+FAR_STRIPS = (3, 8)  # strips apart; long links stop the small errors of short ones from adding up
+DISTANCE_FADE = 0.7  # power of the distance; a long link is as exact, but more often joins unrelated lines
 LEAST_LIKENESS = 0.6  # correlation; unrelated stretches seldom reach it
-LEAST_EDGE = 4.0  # grey levels a pixel; weaker profiles are creases and noise
-FULL_EDGE = 16.0  # grey levels a pixel; clear print
+LEAST_EDGE = 2.5  # grey levels a pixel; weaker profiles are creases and noise
+FULL_EDGE = 8.0  # grey levels a pixel; clear print
 SHORTEST_RULE = 4 * GLYPH  # pixels; taller than any letter of the body text
 WORD_GAP = 2.5 * GLYPH  # pixels; wider than a space, narrower than the gap between columns
 FLUSH = 0.2 * GLYPH  # pixels; the ends of ragged lines seldom line up this well by chance
@@ -88,7 +90,7 @@ class Strips:
         kept = (peak > LEAST_LIKENESS) & (best > 0) & (best < 2 * slide)
         start = np.column_stack([(strip + 0.5) * self.width, y])
         end = np.column_stack([(other + 0.5) * self.width, y + rise])
-        return Links(start[kept], end[kept], (weight / np.abs(other - strip))[kept])
+        return Links(start[kept], end[kept], (weight * np.abs(other - strip) ** -DISTANCE_FADE)[kept])
 
     def neighbours(self, apart: int = 1) -> Links:
         strip, row = np.nonzero(self.strength[:-apart] > LEAST_EDGE)
@@ -96,7 +98,7 @@ class Strips:
 
     def across_gaps(self) -> Links:
         """From each piece of print to the next on its right, as between the cells of a table."""
-        row, strip = np.nonzero(self.strength.T > FULL_EDGE / 2)
+        row, strip = np.nonzero(self.strength.T > FULL_EDGE)
         gap = np.nonzero((np.diff(row) == 0) & (np.diff(strip) > 1))[0]
         return self.match(strip[gap], strip[gap + 1], row[gap], FAR_SLIDE)
 
@@ -105,7 +107,7 @@ def along_lines(ink: np.ndarray, *, far: bool = False) -> Links:
     """Links along text lines and rules; `far` adds long ones, which need a nearly straight page."""
     strips = Strips(ink)
     links = strips.neighbours()
-    return links + strips.neighbours(3) + strips.across_gaps() if far else links
+    return sum(map(strips.neighbours, FAR_STRIPS), links + strips.across_gaps()) if far else links
 
 
 def _flush_runs(ends: np.ndarray) -> Links:

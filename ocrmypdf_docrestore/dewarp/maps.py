@@ -11,6 +11,7 @@ from .images import size_of
 from .ink import Ink
 from .proportions import page_size
 from .sheets import Finder, Sheet
+from .spacing import evenly_spaced
 from .straighten import straighten
 from .triage import Survey
 from .warp import CORNERS, FRAME, Warp, lattice
@@ -74,7 +75,7 @@ class Mapper:
         return _around(FRAME, np.clip(page.grid(9), 0, 1))
 
     def network_and_lines(self) -> list[PageMap]:
-        return self._checked(lambda page: straighten(page.ink, page.warp))
+        return self._checked(lambda page: evenly_spaced(straighten(page.ink, page.warp), self.photo_size))
 
     def network(self) -> list[PageMap]:
         return self._checked(lambda page: page.warp)

@@ -4,11 +4,22 @@ import numpy as np
 
 from .warp import Warp
 
-FOCAL_LENGTH = 0.75  # frame diagonals: a phone's main camera, with its picture cropped a little
+FOCAL_LENGTH = 0.9  # frame diagonals: a phone's main camera, with its picture cropped a little
 PAPER_SIZES = ((210 / 25.4, 297 / 25.4), (8.5, 11.0))  # inches: A4 and Letter
 SNAP = 0.06  # proportions this close to a paper size are taken to be that size
 USUAL_LENGTH = 11.0  # inches; the long side given to a sheet of other proportions
 SLIP_WIDTH = 3.15  # inches; a till roll, the narrowest that a sheet is taken to be
+
+
+def _to_camera(photo_size: tuple[int, int]) -> np.ndarray:
+    width, height = photo_size
+    focal = FOCAL_LENGTH * np.hypot(width, height)
+    return np.array([[width, 0, -width / 2], [0, height, -height / 2], [0, 0, focal]]) / focal
+
+
+def rays(points: np.ndarray, photo_size: tuple[int, int]) -> np.ndarray:
+    """The line of sight of a usual camera through each of a 2-D array of photo points, at depth 1."""
+    return np.dstack([points, np.ones(points.shape[:2])]) @ _to_camera(photo_size).T
 
 
 def _side_lengths(points: np.ndarray) -> np.ndarray:
@@ -23,11 +34,8 @@ def page_size(page: Warp, photo_size: tuple[int, int]) -> tuple[float, float]:
     The nearest plane, seen by a usual camera, gives the proportions of a flat sheet. Bent paper is longer
     than its plane by about as much as its rows and columns are in the photo.
     """
-    width, height = photo_size
-    focal = FOCAL_LENGTH * np.hypot(width, height)
-    to_camera = np.array([[width, 0, -width / 2], [0, height, -height / 2], [0, 0, focal]])
     seen, level = (_side_lengths(warp.grid(33) * photo_size) for warp in (page, page.plane()))
-    sides = np.linalg.norm((to_camera @ page.homography)[:, :2], axis=0) * seen / level
+    sides = np.linalg.norm((_to_camera(photo_size) @ page.homography)[:, :2], axis=0) * seen / level
     sides *= np.sqrt(seen.prod() / sides.prod())
     return float(sides[0]), float(sides[1])
 

@@ -42,7 +42,9 @@ class Finder:
         """The photo as RGBA, shrunk so that this view of it is neither blurred nor aliased."""
         width, height = size_of(self.photo)
         area = max(cv2.contourArea(view(CORNERS[None])), SMALLEST_SHEET) * width * height
-        small = shrunk(self.photo, max(width, height) * SHEET_PIXELS / area**0.5)
+        long_side = max(width, height) * SHEET_PIXELS / area**0.5
+        small = shrunk(self.photo, 2 * long_side)
+        small = shrunk(small, long_side)  # an exact halving, which averages
         return cv2.cvtColor(as_rgb(small), cv2.COLOR_RGB2RGBA)
 
     def _look(self, view: Warp, mirrors: tuple[tuple[int, int], ...]) -> Sighting:

@@ -17,15 +17,15 @@ from .ink import Ink
 from .lines import Links
 from .warp import Warp, interpolate, lattice
 
-NODES = 33  # a side; one every 6 to 9 mm of A4
+NODES = 41  # a side; one every 5 to 7 mm of A4
 RESULT_SIDE = 97  # points; finer than both the nodes and a network's grid
-ROUNDS = 3  # of measuring and solving; each sees straighter, and so sharper, profiles
-REWEIGHTINGS = 3  # rounds of setting aside the links that disagree with the rest
-OUTLIER = 0.7  # pixels; a link that is off by this much counts half
+ROUNDS = 4  # of measuring and solving; each sees straighter, and so sharper, profiles
+REWEIGHTINGS = 2  # rounds of setting aside the links that disagree with the rest
+OUTLIER = 1.5  # pixels; a link that is off by this much counts half
 LEAST_EVIDENCE = 12.0  # stretches of print; with fewer, the page holds still
 # Costs of bending, of stretching and of moving at all, against a clear link's weight of 1.
-LINE_STIFFNESS = (0.25, 0.004, 0.0002)
-MARGIN_STIFFNESS = (2.0, 0.01, 0.0005)  # margins are few and rough, so each moves a wide area gently
+LINE_STIFFNESS = (0.2, 0.003, 0.0003)
+MARGIN_STIFFNESS = (0.8, 0.003, 0.0002)  # margins are few and rough, so each moves a wide area gently
 SPACING_STIFFNESS = 4.0  # times as stiff across the lines, since uneven moves there distort letters
 
 

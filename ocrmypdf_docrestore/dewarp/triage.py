@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from . import lines
 from .images import as_grey, as_rgb, box, closed, shrunk, size_of
-from .ink import Ink
+from .ink import Ink, marks_of
 from .sheets import Sheet
 from .warp import FRAME, pixel_centres
 
@@ -24,8 +25,13 @@ TURNED = 0.1  # slope; a sheet is seldom laid this crookedly on a scanner
 LEAST_DESK = 0.04  # share of the frame
 SCANNER_LID = (55, 215)  # of 255; darker is an open lid or a library's black cloth, lighter a closed lid
 DESK_CONTRAST = 25  # of 255, in some channel, between the paper and what surrounds it
-PRINT_ORDER = 0.2  # orderliness; print has 0.3 to 0.9, and landscapes, plants and food have about 0.1
-CLEAR_PRINT_ORDER = 0.35  # orderliness that makes a document even where no network sees a sheet
+ROW_STRICTNESS = 3  # a step up or down counts this many times a step along the line
+LETTER_GAP = 1.1  # letter heights; a word space
+LETTER_SPREAD = 0.5  # log of the ratio of heights, as between a and b
+FEWEST_MARKS = 15  # three words
+ROW_SHARE = 0.1  # of the marks; print has 0.25 to 0.85 of them in rows, and other subjects under 0.05
+LOOSE_SHARE = 0.6  # of the ink; handwriting and music are small separate marks, and other subjects are not
+RULED = (0.6, 300)  # orderliness, and stretches followed, of ruled or squared paper
 
 
 @dataclass(frozen=True)
@@ -81,3 +87,28 @@ def lies_on_desk(photo: np.ndarray, sheet: Sheet, survey: Survey) -> bool:
     if np.abs(desk - paper).max() < DESK_CONTRAST or desk.min() > SCANNER_LID[1]:
         return False
     return bool(desk.max() > SCANNER_LID[0] or (sides > 2 and survey.bend > SLIGHT_BEND))
+
+
+def _letters_in_rows(marks: np.ndarray) -> int:
+    """How many marks stand between two others of their size on one line."""
+    left, top, width, height, _ = marks.T
+    middle = top + height / 2
+    starts, ends = (np.column_stack([x, middle * ROW_STRICTNESS]) for x in (left, left + width))
+    in_row = np.ones(len(left), bool)
+    for own, others in ((starts, ends), (ends, starts)):
+        gap, other = KDTree(others).query(own, k=2)
+        itself = other[:, 0] == np.arange(len(left))
+        gap, other = np.where(itself, gap[:, 1], gap[:, 0]), np.where(itself, other[:, 1], other[:, 0])
+        in_row &= (gap < LETTER_GAP * height) & (np.abs(np.log(height[other] / height)) < LETTER_SPREAD)
+    return int(in_row.sum())
+
+
+def shows_writing(ink: np.ndarray, *, on_sheet: bool) -> bool:
+    """Whether flattened ink is print or, where a network saw a sheet, handwriting or ruling."""
+    marks = marks_of(ink)
+    if len(marks) >= FEWEST_MARKS:
+        if _letters_in_rows(marks) >= max(FEWEST_MARKS, ROW_SHARE * len(marks)):
+            return True
+        if on_sheet and marks[:, 4].sum() > LOOSE_SHARE * np.sum(ink > lines.MARK_LEVEL):
+            return True
+    return on_sheet and lines.orderliness(ink) > RULED[0] and lines.along_lines(ink).evidence > RULED[1]
