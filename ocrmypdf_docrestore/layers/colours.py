@@ -53,8 +53,7 @@ class Colours:
     bare: np.ndarray  # the grid, with the ink and its halo filled in from around them
     halo: np.ndarray  # 0/1 on the grid: where they were
     traced: np.ndarray  # 0/1 on the grid: the stencil
-    cells: np.ndarray  # `bare` for each cell
-    paper: np.ndarray  # the same without anything small, so that a stamp casts no haze around itself
+    paper: np.ndarray  # `bare` for each cell, without anything small: a stamp must cast no haze around itself
     ink_colour: Colour  # the usual one
     inks: np.ndarray | None  # the ink's colour in each spot, unless it is the usual one everywhere
     unusual: np.ndarray  # 0/1 for each cell: has ink of another colour
@@ -83,9 +82,8 @@ def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> C
         differs[:, inked] = _differs(samples[0], samples[1], samples[2], usual)
     unusual = seeded(*differs)
     inks = _ink_image(spots, inked.view(np.uint8), unusual, usual) if unusual.any() else None
-    cells = reduce(bare, CELL)
-    smooth = cv2.medianBlur(cells, PAPER_MEDIAN)
-    return Colours(bare, halo, traced, cells, smooth, usual, inks, touching(unusual, CELL // SPOT))
+    smooth = cv2.medianBlur(reduce(bare, CELL), PAPER_MEDIAN)
+    return Colours(bare, halo, traced, smooth, usual, inks, touching(unusual, CELL // SPOT))
 
 
 def plain_colour(paper: np.ndarray) -> Colour | None:

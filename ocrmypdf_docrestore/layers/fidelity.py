@@ -44,7 +44,7 @@ EDGE_REACH = 1.5
 # Shares of that edge's contrast that are allowed on top of the limits, for detail, tone and hue.
 DETAIL_SHARE, TONE_SHARE, HUE_SHARE = 0.35, 0.3, 0.1
 # The same for the difference in hue between two areas, and between ink and its paper.
-HUE_EDGE_SHARE, HUE_INK_SHARE = 0.15, 0.4
+HUE_EDGE_SHARE, HUE_INK_SHARE = 0.15, 0.7
 # A further share where the rendering is the darker: a hairline is drawn in the page's usual ink.
 HEAVIER_SHARE = 0.25
 

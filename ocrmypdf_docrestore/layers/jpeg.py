@@ -13,8 +13,8 @@ from ocrmypdf_docrestore.layers.model import Jpeg, Patches
 # The quantiser's step doubles over this many frequencies. JPEG's usual tables rise far faster, which suits
 # photographs and erases thin faint lines.
 STEP_DOUBLING = 7
-# An eighth of this is the step of a block's mean: one level, so that plain paper shows no tiles.
-MEAN_STEP = 8
+# The coarsest step of a block's mean is an eighth of this: two levels, so that even areas show no tiles.
+MEAN_STEP = 16
 
 
 def encode(pixels: np.ndarray, step: int) -> Jpeg:

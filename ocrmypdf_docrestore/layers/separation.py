@@ -23,7 +23,7 @@ from ocrmypdf_docrestore.layers.render import coverage_of
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
 # JPEG quantiser steps of the layers.
-PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 12, 20, 14, 22, 8
+PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 14, 22, 8
 # Inches; about a 110 dpi scan. Traced from softer edges, the points and counters of ordinary type clog, so
 # such print stays in the colour layers.
 SOFTEST_EDGE = 0.016
@@ -63,7 +63,7 @@ class Separation:
 
     def build(self, plan: Plan) -> Layering:
         scan, colours, cells = self.scan, self.colours, plan.marks
-        around = colours.cells
+        around = colours.paper
         marks = jpeg.cut_patches(colours.bare, cells, around, side=CELL, scale=scan.factor, step=MARKS_STEP)
         scale = scan.factor // 2 if scan.factor % 2 == 0 else 1  # no finer than twice the grid
         pictures = jpeg.cut_patches(
