@@ -1,1 +1,57 @@
-"""The hooks that OCRmyPDF calls."""
+"""The hooks that OCRmyPDF calls. It loads this module on every run, so the rest is imported late."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ocrmypdf import hookimpl
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+    from collections.abc import Sequence
+    from pathlib import Path
+
+    from ocrmypdf import Executor, OcrOptions, PdfContext
+    from ocrmypdf.pdfinfo import PdfInfo
+
+
+@hookimpl
+def add_options(parser: ArgumentParser) -> None:
+    from ocrmypdf_docrestore.options import add_arguments
+
+    add_arguments(parser)
+
+
+@hookimpl
+def check_options(options: OcrOptions) -> None:
+    from ocrmypdf_docrestore.host import Job
+
+    if job := Job.of(options):
+        from ocrmypdf_docrestore.pipeline.intake import admit
+
+        admit(job)
+
+
+@hookimpl
+def validate(pdfinfo: PdfInfo, options: OcrOptions) -> None:
+    from ocrmypdf_docrestore.host import Job
+
+    if job := Job.of(options):
+        from ocrmypdf_docrestore.pipeline.flatten import flatten_pages
+        from ocrmypdf_docrestore.pipeline.intake import refuse_unreadable
+
+        refuse_unreadable(job)
+        flatten_pages(job, pdfinfo)
+
+
+@hookimpl(tryfirst=True)
+def optimize_pdf(
+    input_pdf: Path, output_pdf: Path, context: PdfContext, executor: Executor, linearize: bool
+) -> tuple[Path, Sequence[str]] | None:
+    from ocrmypdf_docrestore.host import Job, Optimizer
+
+    if job := Job.of(context.options):
+        from ocrmypdf_docrestore.pipeline.finish import finish
+
+        return finish(job, Optimizer(context, executor, linearize), input_pdf, output_pdf), []
+    return None

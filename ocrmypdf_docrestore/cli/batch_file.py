@@ -1,0 +1,79 @@
+"""One file of a batch, on whichever process or machine takes it.
+
+The audit record beside each output is also the batch's state: a file is finished when its record
+names this input, these options and the output that lies there.
+"""
+
+import argparse
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from ocrmypdf_docrestore import host
+from ocrmypdf_docrestore.audit.digests import digest, printable
+from ocrmypdf_docrestore.audit.record import Record
+from ocrmypdf_docrestore.files import PARTIAL_SUFFIX, move_into_place
+
+
+@dataclass(frozen=True)
+class Work:
+    source: Path
+    target: Path
+    arguments: argparse.Namespace
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["done", "already done", "failed"]
+    message: str = ""
+    bytes_before: int = 0
+    bytes_after: int = 0
+
+
+def record_of(target: Path) -> Path:
+    return target.with_name(f"{target.name}.json")
+
+
+def process(work: Work) -> Outcome:
+    """Never raises: a bad file must not end the batch."""
+    try:
+        with host.quietly():
+            return _process(work)
+    except (host.JobError, OSError) as error:
+        return Outcome("failed", str(error))
+    except Exception as error:  # whatever a damaged file provokes in the host
+        return Outcome("failed", f"{type(error).__name__}: {error}")
+
+
+def _process(work: Work) -> Outcome:
+    source, target = work.source, work.target
+    record = _earlier_record(target)
+    if target.exists() and (record is None or record.inputs[0].name != printable(source.name)):
+        return Outcome("failed", f"{target} was not made from this file, and is kept; move it away")
+    options = host.Job.for_files(work.arguments, source, target).description()
+    if record and target.exists() and record.options == options:
+        if (record.inputs[0], record.output) == (digest(source.name, source), digest(target.name, target)):
+            return Outcome("already done", "", record.inputs[0].bytes, record.output.bytes)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", target.parent) as folder:
+        partial = Path(folder, target.name)
+        arguments = argparse.Namespace(
+            **vars(work.arguments) | {"docrestore_report": os.fspath(record_of(partial))}
+        )
+        job = host.Job.for_files(arguments, source, partial)
+        job.notes["options"] = options
+        job.run()
+        move_into_place(record_of(partial), record_of(target))  # first, so that no output lacks one
+        move_into_place(partial, target)
+    return Outcome("done", "", source.stat().st_size, target.stat().st_size)
+
+
+def _earlier_record(target: Path) -> Record | None:
+    try:
+        return Record.model_validate_json(record_of(target).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None

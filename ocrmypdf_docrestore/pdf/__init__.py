@@ -1,0 +1,1 @@
+"""Find, read and replace the images and pages of a PDF."""

@@ -1,0 +1,165 @@
+"""Decode a PDF's images into arrays. Polarity is settled here: ink is 1, and is the rarer colour."""
+
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pikepdf
+from pikepdf import Array, Name, Stream
+
+from ocrmypdf_docrestore.pdf import pdfium
+from ocrmypdf_docrestore.pdf.pdfium import ImageError
+
+MOST_ONE_BIT_PIXELS = 250_000_000
+"""A0 at 400 dpi. Past this an image is passed over without being decoded."""
+MOST_TONE_PIXELS = 80_000_000
+"""A3 at 600 dpi, or the largest phone photos."""
+_GREY_OR_RGB = ("/DeviceGray", "/DeviceRGB", "/CalGray", "/CalRGB")
+_CODECS = ("/JBIG2Decode", "/CCITTFaxDecode", "/DCTDecode", "/JPXDecode")
+_MEANING = ("/ColorSpace", "/Decode", "/ImageMask", "/Mask", "/SMask", "/Metadata", "/OC", "/Alternates")
+
+
+@dataclass(frozen=True)
+class Bilevel:
+    ink: np.ndarray
+    ink_is_one: bool = False
+    """Whether ink is the image's sample 1, so that the samples' meanings must swap when it is written."""
+    palette: bytes = b""
+    """The ink's and the paper's colour, for an image that was not stored with one bit."""
+
+
+def filters(image: Stream) -> list[str]:
+    names = image.get("/Filter", Array())
+    return [str(name) for name in (names if isinstance(names, Array) else [names])]  # type: ignore[attr-defined]
+
+
+def is_one_bit(image: Stream) -> bool:
+    one_channel = channels(image.get("/ColorSpace")) == 1 or is_indexed(image.get("/ColorSpace"))
+    return bool(image.get("/ImageMask", False)) or (image.get("/BitsPerComponent") == 1 and one_channel)
+
+
+def is_indexed(space: pikepdf.Object | None) -> bool:
+    return isinstance(space, Array) and space[0] == Name.Indexed
+
+
+def base_space(image: Stream) -> pikepdf.Object:
+    return image.ColorSpace[1] if is_indexed(image.ColorSpace) else image.ColorSpace
+
+
+def coded_data(stream: Stream) -> bytes:
+    """A stream's data as its image codec takes it: without the Flate or the like that may wrap it."""
+    outer = [name for name in filters(stream) if name not in _CODECS]
+    if not outer:
+        return stream.read_raw_bytes()
+    with pikepdf.new() as scratch:
+        return scratch.make_stream(stream.read_raw_bytes(), Filter=Array(map(Name, outer))).read_bytes(
+            pikepdf.StreamDecodeLevel.specialized
+        )
+
+
+def all_coded_data(pdf: pikepdf.Pdf) -> Iterator[bytes]:
+    """Of every image in the file that has a codec, and of JBIG2 globals."""
+    for item in pdf.objects:
+        if isinstance(item, Stream) and set(filters(item)) & set(_CODECS):
+            with suppress(pikepdf.PdfError):
+                yield coded_data(item)
+                parameters = item.get("/DecodeParms")
+                if isinstance(parameters, pikepdf.Dictionary) and "/JBIG2Globals" in parameters:
+                    yield parameters.JBIG2Globals.read_bytes()
+
+
+def jbig2_data(image: Stream) -> bytes | None:
+    return coded_data(image) if "/JBIG2Decode" in filters(image) else None
+
+
+def jpeg_layers(form: Stream) -> list[Stream]:
+    images = form.get("/Resources", pikepdf.Dictionary()).get("/XObject", pikepdf.Dictionary())
+    return [image for _, image in sorted(images.items()) if "/DCTDecode" in filters(image)]  # type: ignore[arg-type, misc]
+
+
+def stored_bytes(image: Stream) -> int:
+    return len(image.get_raw_stream_buffer())  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Detached:
+    """An image in a document of its own, so that any thread may decode it."""
+
+    document: bytes
+    one_bit: bool
+    colour_keyed: bool
+
+    @classmethod
+    def of(cls, image: Stream) -> "Detached":
+        one_bit, pixels = is_one_bit(image), int(image.Width) * int(image.Height)
+        limit = MOST_ONE_BIT_PIXELS if one_bit else MOST_TONE_PIXELS
+        if not 0 < pixels <= limit:
+            raise ImageError(f"it has {pixels:,} pixels, and the limit is {limit:,}")
+        if not one_bit:
+            _check_plain_tone(image)
+        with pikepdf.new() as scratch:
+            copy = scratch.copy_foreign(image)
+            if one_bit:  # only the samples matter, not what they stand for
+                for key in set(_MEANING) & set(copy.keys()):
+                    del copy[key]
+                copy.ColorSpace, copy.BitsPerComponent = Name.DeviceGray, 1
+            return cls(pdfium.as_document(scratch, [copy]), one_bit, isinstance(image.get("/Mask"), Array))  # type: ignore[list-item]
+
+    def bilevel(self) -> Bilevel:
+        """Damaged data decodes differently in each viewer, so two decoders must agree on it."""
+        [black] = pdfium.black_pixels(self.document)
+        try:
+            if not np.array_equal(self.pixels() == 0, black.view(bool)):
+                raise ImageError("two decoders read it differently, so it may be damaged")
+        except (NotImplementedError, pikepdf.DependencyError, pikepdf.UnsupportedImageTypeError):
+            pass  # a coding that only PDFium reads
+        ink_is_one = 2 * cv2.countNonZero(black) > black.size and not self.colour_keyed
+        return Bilevel(black ^ 1 if ink_is_one else black, ink_is_one)
+
+    def pixels(self) -> np.ndarray:
+        """Grey or RGB, in the image's own colour space."""
+        with pikepdf.open(io.BytesIO(self.document)) as scratch:
+            stored = scratch.pages[0].Resources.XObject.Image
+            try:
+                image = pikepdf.PdfImage(stored).as_pil_image()  # type: ignore[arg-type]
+                image.load()
+            except (OSError, ValueError, pikepdf.PdfError) as error:
+                raise ImageError(f"it is damaged: {error}") from error
+            wanted = "L" if channels(base_space(stored)) == 1 else "RGB"  # type: ignore[arg-type]
+            return np.asarray(image if image.mode == wanted else image.convert(wanted))
+
+
+def two_valued(pixels: np.ndarray) -> Bilevel | None:
+    """The same picture with one bit a pixel, if it has no more than two colours."""
+    flat = pixels.reshape(pixels.shape[0] * pixels.shape[1], -1)
+    if len(np.unique(flat[:: len(flat) // 5000 + 1], axis=0)) > 2:
+        return None
+    other = (flat != flat[0]).any(axis=1)
+    first, second = flat[0], flat[other.argmax()]
+    if (flat[other] != second).any():
+        return None
+    ink, colours = (~other, (first, second)) if other.mean() > 0.5 else (other, (second, first))
+    return Bilevel(ink.reshape(pixels.shape[:2]).view(np.uint8), palette=b"".join(map(bytes, colours)))
+
+
+def channels(space: pikepdf.Object | None) -> int:
+    """1 for grey, 3 for RGB, and 0 for anything else."""
+    family = str(space[0] if isinstance(space, Array) else space)
+    if isinstance(space, Array) and family == "/ICCBased":
+        return {1: 1, 3: 3}.get(int(space[1].N), 0)
+    return (3 if "RGB" in family else 1) if family in _GREY_OR_RGB else 0
+
+
+def _check_plain_tone(image: Stream) -> None:
+    if any(key in image for key in ("/Mask", "/SMask")) or image.get("/SMaskInData", 0):
+        raise ImageError("it has a mask")
+    if "/ColorSpace" not in image or not channels(base_space(image)):
+        raise ImageError("it is neither grey nor RGB")
+    if int(image.get("/BitsPerComponent", 8)) > 8:
+        raise ImageError("it has more than 8 bits a sample")
+    decode = [float(value) for value in image.get("/Decode", Array())]  # type: ignore[attr-defined]
+    if decode != [0, 1] * (len(decode) // 2):
+        raise ImageError("its samples are remapped by a /Decode array")

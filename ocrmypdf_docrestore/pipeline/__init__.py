@@ -1,0 +1,1 @@
+"""The stages of a job: admit the input, flatten pages before OCR, compress images after it."""

@@ -1,0 +1,133 @@
+"""The second stage, after OCR: open each image, then restore, code, check and store them group by group."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pikepdf
+
+from ocrmypdf_docrestore import jbig2, restore
+from ocrmypdf_docrestore.audit.previews import Preview
+from ocrmypdf_docrestore.audit.record import PageRecord
+from ocrmypdf_docrestore.guard import Reader
+from ocrmypdf_docrestore.host import Job, Optimizer
+from ocrmypdf_docrestore.pdf.reading import Detached
+from ocrmypdf_docrestore.pdf.writing import Coded, g4
+from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
+from ocrmypdf_docrestore.pipeline.guarding import Witness, restore_guarded
+from ocrmypdf_docrestore.pipeline.sheets import Opened, open_image
+from ocrmypdf_docrestore.pipeline.storing import Store
+from ocrmypdf_docrestore.pipeline.survey import Task, survey
+from ocrmypdf_docrestore.pipeline.workers import Workers
+
+GROUP_WEIGHT = 100_000_000
+"""About 130,000 glyphs at 300 dpi. It bounds memory, and the dictionary that viewers decode for each page."""
+FEWEST_GLYPHS = 30
+"""An image with fewer would save less than a run of Tesseract is worth, and keeps its pixels."""
+
+
+def compress(job: Job, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> dict[int, Preview]:
+    """Recode the images of `pdf` and fill in the records. Returns pictures by page number, if wanted."""
+    tasks, previews = survey(job, pdf, pages), {}
+    reader, store = Reader(job.languages, job.timeout), Store(pdf, job.settings)
+    with Workers(job.workers) as workers, job.progress("Restoring", len(tasks), "image") as bar:
+        stage = _Stage(job, optimizer, reader, workers)
+        opened = workers.map(lambda item: open_image(*item, job.settings, reader), _detached(tasks))
+        for group in _groups(opened):
+            failure: list[str] = []
+            with left_alone_on_error(failure, "left as it is"):
+                store.put(group, stage.code(group, bar.update))
+            for image in group:
+                if failure and image.task.record.coding == "unchanged":
+                    store.give_up(image, failure[0])
+                if image.preview and image.sheets:
+                    previews.setdefault(image.task.page.number, image.preview)
+    return previews
+
+
+def _detached(tasks: list[Task]) -> Iterator[tuple[Task, Detached]]:
+    for task in tasks:
+        if task.layerable or not task.lossy_source:
+            image = None
+            with left_alone_on_error(task.record.reasons, "left as it is"):
+                image = Detached.of(task.image)
+            if image:
+                yield task, image
+
+
+def _groups(images: Iterable[Opened]) -> Iterator[list[Opened]]:
+    group, weight = [], 0
+    for image in images:
+        group.append(image)
+        weight += image.weight
+        if weight >= GROUP_WEIGHT:
+            yield group
+            group, weight = [], 0
+    if group:
+        yield group
+
+
+@dataclass(frozen=True)
+class _Stage:
+    job: Job
+    optimizer: Optimizer
+    reader: Reader
+    workers: Workers
+
+    def code(self, group: list[Opened], tick: Callable[[], None]) -> list[tuple[restore.Page, Coded]]:
+        """Each sheet of the group as it is meant to decode, and its stream."""
+        owners = [image for image in group for _ in image.sheets]
+        sheets = [sheet for image in group for sheet in image.sheets]
+        mode, entries = self.job.settings.mode, None
+        if mode == "g4" or not sheets:
+            return list(zip(sheets, self.workers.map(lambda sheet: g4(sheet.ink()), sheets), strict=True))
+        if mode == "generic":
+            streams = self.workers.map(lambda sheet: jbig2.page_stream(sheet.ink()), sheets)
+            coded = restore.CodedGroup(b"", list(streams))
+        else:
+            sheets = restore.cut_apart(sheets)
+            if mode == "restore":
+                sheets, entries = self._restored(owners, sheets, tick)
+            coded = restore.encode(sheets, entries, self.workers.map)
+        return [
+            (sheet, _labelled(owner, sheet, data, coded.shared))
+            for owner, sheet, data in zip(owners, sheets, coded.pages, strict=True)
+        ]
+
+    def _restored(
+        self, owners: list[Opened], sheets: list[restore.Page], tick: Callable[[], None]
+    ) -> tuple[list[restore.Page], jbig2.Bitmaps | None]:
+        """Also gives the dictionary that they were restored by, unless most were not."""
+        for owner in owners:
+            if owner.task.keep_pixels:
+                owner.task.record.reasons.append(f"not restored: {owner.task.keep_pixels}")
+        wanted = [
+            not o.task.keep_pixels and s.glyphs.size >= FEWEST_GLYPHS
+            for o, s in zip(owners, sheets, strict=True)
+        ]
+        if not any(wanted):
+            return sheets, None
+        plans = restore.make_plans(sheets)
+
+        def one(index: int) -> restore.Page:
+            witness = Witness(self.reader, self.optimizer.reading(owners[index].task.page.number - 1))
+            return (
+                restore_guarded(owners[index], sheets[index], plans[index], witness)
+                if wanted[index]
+                else sheets[index]
+            )
+
+        results = []
+        for sheet in self.workers.map(one, range(len(sheets))):
+            results.append(sheet)
+            tick()
+        changed = [new is not old for new, old in zip(results, sheets, strict=True)]
+        mostly = np.average(changed, weights=[sheet.glyphs.size for sheet in sheets]) > 0.5
+        return results, plans[0].entries if mostly else None
+
+
+def _labelled(owner: Opened, sheet: restore.Page, data: bytes, shared: bytes) -> Coded:
+    """The stream itself says whether it is the scan, so that no later job restores it again."""
+    exact = not (owner.restored or owner.layering or owner.task.settled)
+    data = jbig2.claiming_lossless(data) if exact else data
+    return Coded(data, sheet.shape, shared=shared if jbig2.uses_symbols(data) else b"")

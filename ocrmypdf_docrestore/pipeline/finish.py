@@ -1,0 +1,86 @@
+"""The end of a job: compress, let the host optimise, check what it saved, and report."""
+
+import hashlib
+from pathlib import Path
+
+import pikepdf
+
+from ocrmypdf_docrestore.audit.record import Event, PageRecord, Totals
+from ocrmypdf_docrestore.host import Job, Optimizer, log
+from ocrmypdf_docrestore.pdf.content import content_of
+from ocrmypdf_docrestore.pdf.pages import Picture
+from ocrmypdf_docrestore.pdf.reading import Detached, all_coded_data
+from ocrmypdf_docrestore.pipeline import history
+from ocrmypdf_docrestore.pipeline.compress import compress
+from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error, log_reasons
+
+FALLING_QUALITIES = (85, 75, 60, 45, 30)
+"""For a flattened page that stays a JPEG, until it is smaller than its photo."""
+PHOTO_SHARE = 0.7
+"""It has to be this much smaller: the host would have deflated the photo, and read fewer words."""
+
+
+def finish(job: Job, optimizer: Optimizer, source: Path, target: Path) -> Path:
+    pages = [PageRecord.model_validate(page) for page in job.notes["pages"]]
+    with pikepdf.open(source) as pdf:
+        previews = compress(job, optimizer, pdf, pages)
+        for page in pages:
+            with left_alone_on_error(page.reasons, "larger than its photo"):
+                _shrink_flat_page(pdf, page)
+        pdf.docinfo[history.SUMMARY_KEY] = job.notes["earlier"] or history.summary(
+            job.settings, Totals.of(pages)
+        )
+        result = optimizer.save_and_run(pdf, target)
+    if objection := _objection(job, optimizer, source, result, pages):
+        target.unlink()
+        result, previews = optimizer.run(source, target), {}
+        pages = [_untouched(page, objection) for page in pages]
+    log_reasons(pages)
+    log.info("docrestore: %s", Totals.of(pages))
+    if job.settings.report:
+        from ocrmypdf_docrestore.pipeline.reporting import write_report
+
+        write_report(job, job.settings.report, source, result, pages, previews)
+    return result
+
+
+def _shrink_flat_page(pdf: pikepdf.Pdf, page: PageRecord) -> None:
+    if not page.geometry or len(page.images) != 1 or page.images[0].coding != "unchanged":
+        return
+    record, budget = page.images[0], PHOTO_SHARE * page.geometry.photo_bytes
+    if record.bytes_before > budget:
+        image = content_of(pdf.pages[page.number - 1]).images[0].image
+        pixels = Detached.of(image).pixels()
+        for quality in FALLING_QUALITIES:
+            if len((picture := Picture.of(pixels, record.dpi, quality)).jpeg) <= budget:
+                break
+        picture.write_to(image)
+        record.coding, record.bytes_after = "jpeg", len(picture.jpeg)
+        page.events.append(Event(eventType="compression", eventDetail=f"jpeg: quality {quality}"))
+
+
+def _objection(job: Job, optimizer: Optimizer, source: Path, result: Path, pages: list[PageRecord]) -> str:
+    """Why the file as saved must give way to the one that the host would have written alone, if so."""
+    written = {stream.sha256 for page in pages for image in page.images for stream in image.streams}
+    with pikepdf.open(result) as pdf:
+        if written and written - {hashlib.sha256(data).hexdigest() for data in all_coded_data(pdf)}:
+            return "a stream that was checked is not in the saved file"
+    obeys_a_rule = written and (
+        job.settings.mode == "g4" or (job.settings.mode == "generic" and job.notes["settled"])
+    )
+    if not obeys_a_rule and not any(page.geometry for page in pages):
+        plain = optimizer.run(source, result.with_suffix(".plain.pdf"))
+        if plain.stat().st_size < result.stat().st_size:
+            return "the file would be no smaller"
+    return ""
+
+
+def _untouched(page: PageRecord, objection: str) -> PageRecord:
+    for index, image in enumerate(page.images):
+        if image.coding != "unchanged":
+            kept = image.model_dump(include={"width", "height", "dpi", "bytes_before"})
+            page.images[index] = type(image)(
+                **kept, bytes_after=image.bytes_before, reasons=[f"left as it is: {objection}"]
+            )
+    page.events = page.events[:1] if page.geometry else []
+    return page

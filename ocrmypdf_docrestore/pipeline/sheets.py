@@ -1,0 +1,71 @@
+"""Get from an image to the one-bit sheets that stand for it."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ocrmypdf_docrestore.audit.previews import Preview
+from ocrmypdf_docrestore.guard import Reader
+from ocrmypdf_docrestore.options import Settings
+from ocrmypdf_docrestore.pdf.reading import Bilevel, Detached, two_valued
+from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
+from ocrmypdf_docrestore.pipeline.survey import Task
+from ocrmypdf_docrestore.restore import Page
+
+if TYPE_CHECKING:
+    from ocrmypdf_docrestore.layers import Layering
+
+LONGEST_SHEET = 17.0
+"""Inches. A colour page that claims more at a screen's resolution is a photo with a meaningless dpi."""
+SCREEN_DPI = 100
+
+
+@dataclass
+class Opened:
+    """An image on its way through the second stage. With no sheets and no layering it stays as it is."""
+
+    task: Task
+    sheets: list[Page] = field(default_factory=list)
+    meaning: Bilevel | None = None
+    """For an image that is its one sheet: what the sheet's two values stand for."""
+    layering: "Layering | None" = None
+    restored: bool = False
+    preview: Preview | None = None
+
+    @property
+    def weight(self) -> int:
+        """Roughly the bytes that it holds while its group is worked on, over eight."""
+        stencils = self.layering.stencils if self.layering else ()
+        pages = sum(len(sheet.glyphs.pixels) + sheet.scan.rows.size // 4 for sheet in self.sheets)
+        return pages + sum(stencil.ink.size for stencil in stencils) // 8
+
+
+def open_image(task: Task, image: Detached, settings: Settings, reader: Reader) -> Opened:
+    opened = Opened(task, preview=Preview() if settings.wants_pictures else None)
+    with left_alone_on_error(task.record.reasons, "left as it is"):
+        pixels = None if image.one_bit else image.pixels()
+        bilevel = image.bilevel() if pixels is None else two_valued(pixels)
+        if bilevel:
+            opened.sheets = [_sheet(bilevel.ink, task.record.dpi, settings)]
+            opened.meaning = replace(bilevel, ink=np.zeros((0, 0), np.uint8))
+        elif pixels is not None and task.layerable:
+            _layer(opened, pixels, settings, reader)
+    return opened
+
+
+def _layer(opened: Opened, pixels: np.ndarray, settings: Settings, reader: Reader) -> None:
+    from ocrmypdf_docrestore.pipeline.layering import layer
+
+    record = opened.task.record
+    dpi = record.dpi if record.dpi >= SCREEN_DPI else max(record.dpi, max(pixels.shape) / LONGEST_SHEET)
+    layering = layer(pixels, dpi, bilevel=settings.color == "bilevel", reader=reader)
+    if isinstance(layering, str):
+        record.reasons.append(f"not layered: {layering}")
+        return
+    opened.sheets = [_sheet(stencil.ink, stencil.dpi, settings) for stencil in layering.stencils]
+    opened.layering = layering
+
+
+def _sheet(ink: np.ndarray, dpi: float, settings: Settings) -> Page:
+    return Page.of(ink, dpi) if settings.uses_symbols else Page.whole(ink, dpi)

@@ -1,0 +1,119 @@
+"""How much each glyph may change, judged by its build and not by its class.
+
+A rare letter may have no class of its own to speak for it. So the kinds of glyph whose look-alikes
+differ from them by no more than noise does earn less change, or none. Each rule here answers swaps
+that generated sheets of look-alikes show without it. Lengths are in pixels.
+"""
+
+import cv2
+import numpy as np
+
+from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
+from ocrmypdf_docrestore.restore.shapes import Shapes, measure
+
+FROZEN = 0
+"""Every pixel is kept."""
+STEADY = 1
+"""Scattered pixels may change, but no edge may shift."""
+FREE = 2
+"""The glyph may become any noiseless scan of its class."""
+
+ASCENDER = 1.5
+"""The height of an l over that of an x. A glyph's scale is the height of the tall letters around it."""
+TINY_SCALE = 15
+"""Below this, about 7 pt at 200 dpi, two pixels can be all that tells two letters apart."""
+SMALL_SCALE = 22
+"""Below this, about 7.5 pt at 300 dpi, hairlines break: a b with a gap looks like an h."""
+STEM_SCALE = 26
+"""Below this a shift of half a pixel under its dot makes an i look like an í."""
+ACCENT_SCALE = 30
+"""Below this no letter may shift under its accent."""
+HAIRLINE, THIN = 1.2, 1.6
+"""Mean widths of stroke."""
+SMALLEST_MARK, SMALLEST_DOT = 7, 4
+"""Shorter marks are frozen, except for round dots in text that is too large for them to be accents."""
+SERIF_STEM, BARE_STEM = 38, 80
+"""l, I, 1 and | differ by a serif's slope or a fraction of a pixel's width until they are this tall."""
+RAGGED = 1.6
+"""How far noise alone lets a pixel stick out of a straight stroke."""
+
+_NO_STEM, _SERIFS, _BARE = range(3)
+
+
+def freedom(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """FROZEN, STEADY or FREE for each glyph. For the other two arguments, see `glyphs.Parts`."""
+    sizes, scales = glyphs.sizes, surroundings.clip(glyphs.sizes, ASCENDER * glyphs.sizes)
+    strokes = 2 * glyphs.areas / glyphs.outlines
+    plain = glyphs.outlines <= 1.15 * 2 * glyphs.bitmaps.shapes.sum(axis=1)  # dots, commas and dashes
+    dots = plain & (sizes >= SMALLEST_DOT) & (sizes <= 1.4 * glyphs.bitmaps.shapes.min(axis=1))
+    stems = np.zeros(glyphs.size, np.int64)
+    _find_stems(glyphs.bitmaps, stems)
+    dotted = marked & (scales > 1.2 * sizes) & (scales >= STEM_SCALE)  # an i, which its dot identifies
+    small = scales < SMALL_SCALE
+    fragile = small & (marked | (strokes < THIN))
+    fragile[small] |= _nearly_closed(glyphs.take(small))
+
+    result = np.full(glyphs.size, FREE)
+    result[small | plain | (strokes < THIN) | marked & (scales < ACCENT_SCALE)] = STEADY
+    result[fragile | (scales < TINY_SCALE) | (sizes < SMALLEST_MARK) | (strokes < HAIRLINE)] = FROZEN
+    result[dots & (surroundings >= STEM_SCALE)] = STEADY
+    result[~dotted & (sizes < np.array([0, SERIF_STEM, BARE_STEM])[stems])] = FROZEN
+    return result
+
+
+def _nearly_closed(glyphs: Shapes) -> np.ndarray:
+    """Whether filling the gaps of up to three pixels makes or removes a hole."""
+    closed = glyphs.bitmaps.reframed(np.full((glyphs.size, 2), 3), glyphs.bitmaps.shapes + 6)
+    square = np.ones((4, 4), np.uint8)
+    for start, height, width in closed.frames.tolist():
+        bitmap = closed.pixels[start : start + height * width].reshape(height, width)
+        cv2.erode(cv2.dilate(bitmap, square), square, bitmap, anchor=(1, 1))
+    return measure(closed).euler_numbers != glyphs.euler_numbers
+
+
+@kernel
+def _find_stems(bitmaps: Bitmaps, stems: np.ndarray) -> None:
+    """A stem is one straight stroke with at most serifs or a flag. It may lie on its side."""
+    for index in range(len(stems)):
+        bitmap = view(bitmaps, index)
+        sideways, length = bitmap.shape[1] > bitmap.shape[0], max(bitmap.shape[0], bitmap.shape[1])
+        firsts, lasts = np.full(length, length), np.full(length, -1)
+        for y in range(bitmap.shape[0]):
+            for x in range(bitmap.shape[1]):
+                if bitmap[y, x]:
+                    along, across = (x, y) if sideways else (y, x)
+                    firsts[along], lasts[along] = min(firsts[along], across), across
+        reach = np.zeros((3, 2))
+        width, lean = _fit_stroke(firsts, lasts, reach)
+        if max(reach[1, 0], reach[1, 1]) > RAGGED + 0.02 * length or width > 0.35 * length or abs(lean) > 0.4:
+            continue
+        hooked = reach[2, 1] - reach[2, 0] > 1 + 0.12 * length  # t, L
+        armed = reach[0, 0] > 0.45 * length or reach[0, 1] > 0.22 * length  # 7, r, f, T
+        if max(reach[0, 0], reach[0, 1], reach[2, 0], reach[2, 1]) <= RAGGED:
+            stems[index] = _BARE
+        elif sideways or not (hooked or armed):
+            stems[index] = _SERIFS
+
+
+@kernel
+def _fit_stroke(firsts: np.ndarray, lasts: np.ndarray, reach: np.ndarray) -> tuple[float, float]:
+    """The width and lean of the stroke that best fits the middle half of these rows.
+
+    `reach` gets how far the head, that middle and the foot stick out to its left and its right.
+    """
+    start, end = len(firsts) * 3 // 10, len(firsts) * 4 // 5
+    if end - start < 3:
+        return np.inf, 0.0
+    middle = (start + end - 1) / 2
+    centre = width = lean = spread = 0.0
+    for row in range(start, end):
+        centre += (firsts[row] + lasts[row]) / 2 / (end - start)
+        width += (lasts[row] - firsts[row] + 1) / (end - start)
+        lean += (row - middle) * (firsts[row] + lasts[row]) / 2
+        spread += (row - middle) ** 2
+    for row in range(len(firsts)):
+        axis, part = centre + (row - middle) * lean / spread, (row >= start) + (row >= end)
+        reach[part, 0] = max(reach[part, 0], axis - firsts[row] - (width - 1) / 2)
+        reach[part, 1] = max(reach[part, 1], lasts[row] - axis - (width - 1) / 2)
+    return width, lean / spread

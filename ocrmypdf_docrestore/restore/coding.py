@@ -1,0 +1,77 @@
+"""Code a group of pages exactly as they are, with one shared dictionary where that pays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocrmypdf_docrestore import jbig2
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paint
+from ocrmypdf_docrestore.jbig2.dictionary import MOST_SYMBOLS
+from ocrmypdf_docrestore.restore import dictionary, offers
+from ocrmypdf_docrestore.restore.census import Census
+from ocrmypdf_docrestore.restore.classes import classify
+from ocrmypdf_docrestore.restore.dictionary import Dictionary
+from ocrmypdf_docrestore.restore.layout import lay_out
+from ocrmypdf_docrestore.restore.page import Page
+
+GLOBALS_OVERHEAD = 100
+"""Bytes that a PDF spends on holding one more stream and referring to it."""
+
+
+@dataclass(frozen=True)
+class CodedGroup:
+    shared: bytes
+    """The globals stream; empty if no page needs it."""
+    pages: list[bytes]
+
+    @property
+    def size(self) -> int:
+        return len(self.shared) + sum(map(len, self.pages))
+
+
+def encode(pages: Sequence[Page], entries: Bitmaps | None = None, each: Callable = map) -> CodedGroup:
+    """`entries` is the dictionary that the pages were restored by, if they were. `each` maps over pages."""
+    census = Census.of([page.glyphs for page in pages])
+    glyphs, copies = census.glyphs, census.copies
+    if entries is None:
+        learned = dictionary.choose(glyphs, copies, offers.candidates(glyphs, copies, classify(glyphs))[0])
+        learned = dictionary.improved(glyphs, copies, learned)
+    else:
+        learned = dictionary.choose(
+            glyphs, copies, dictionary.pool_of(entries, glyphs.bitmaps.take(copies > 1))
+        )
+    generic = CodedGroup(b"", list(each(lambda page: jbig2.page_stream(page.ink()), pages)))
+    if not 0 < learned.entries.size <= MOST_SYMBOLS:
+        return generic
+    symbolic = with_dictionary(pages, census, learned, each)
+    best = CodedGroup(
+        symbolic.shared, [min(both, key=len) for both in zip(generic.pages, symbolic.pages, strict=True)]
+    )
+    return best if best.size + GLOBALS_OVERHEAD < generic.size else generic
+
+
+def with_dictionary(
+    pages: Sequence[Page], census: Census, learned: Dictionary, each: Callable = map
+) -> CodedGroup:
+    kinds = np.concatenate(census.kinds)
+    placed = learned.pairs.entries[kinds] >= 0
+    corners = np.concatenate([page.corners for page in pages])[placed]
+    numbers = np.repeat(np.arange(len(pages)), [page.glyphs.size for page in pages])[placed]
+    kinds = kinds[placed]
+    symbols, instances = lay_out(
+        census.glyphs.bitmaps.take(kinds),
+        corners,
+        numbers,
+        learned.entries,
+        learned.pairs.take(kinds),
+        learned.exact[kinds],
+    )
+
+    def stream(number: int) -> bytes:
+        page, alone = pages[number], learned.pairs.entries[census.kinds[number]] < 0
+        rest = page.rest.unpack()
+        paint(page.glyphs.take(alone), page.corners[alone], rest)
+        return jbig2.page_stream(rest, instances.take(numbers == number), symbols)
+
+    return CodedGroup(jbig2.globals_stream(symbols), list(each(stream, range(len(pages)))))

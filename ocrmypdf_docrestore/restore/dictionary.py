@@ -1,0 +1,84 @@
+"""Learn a dictionary for a set of glyphs, under the cost of coding them with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, join
+from ocrmypdf_docrestore.restore import entropy
+from ocrmypdf_docrestore.restore.agglomerate import agglomerate
+from ocrmypdf_docrestore.restore.entropy import Pairs, Prior
+from ocrmypdf_docrestore.restore.search import nearest
+from ocrmypdf_docrestore.restore.shapes import Shapes, differences, distinct, measure, near_pairs, trimmed
+from ocrmypdf_docrestore.restore.templates import majority
+
+# The bits that are not pixels, from the byte counts of real files.
+POSITION_BITS = 7.0
+REFINEMENT_BITS = 6.0
+"""The flag, size and offset of a refined instance."""
+ALONE_BITS = 25.0
+"""A glyph's first pixels in a generic region, whose contexts each page has to learn afresh."""
+ENTRY_BITS = 30.0
+"""An entry's size and parent, and teaching each page's ID coder about it."""
+ENTRY_SHARE = 0.55
+"""An entry, refined from another, costs about this share of a glyph with no entry."""
+
+REFERENCES = 4
+"""The entries, nearest by XOR, under which a glyph's bits are counted."""
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    entries: Bitmaps
+    pairs: Pairs
+    """One for each glyph, in order. Its entry is -1 if it has none."""
+    exact: np.ndarray
+    """For each glyph, whether it is its entry, pixel for pixel."""
+    moved: np.ndarray
+    """For each glyph, whether it is to be moved onto its entry."""
+    prior: Prior
+
+
+def choose(
+    glyphs: Shapes, copies: np.ndarray, pool: Shapes, moves: tuple[Pairs, np.ndarray] | None = None
+) -> Dictionary:
+    """Keep the part of `pool` that pays. Glyphs are refined, but for those with `moves` and their bits."""
+    offered, offered_bits = moves or (Pairs.unpaired(0), np.zeros(0))
+    unmoved = np.bincount(offered.glyphs, minlength=glyphs.size) == 0
+    found = np.full((glyphs.size, REFERENCES), -1)
+    found[unmoved] = nearest(glyphs.take(unmoved), pool, REFERENCES, shortlist=16)
+    pairs = near_pairs(glyphs, pool, found)
+    differ = differences(glyphs, pool, pairs) > 0
+    prior = entropy.learn_conditional(glyphs.bitmaps, pool.bitmaps, pairs.take(differ).first_of_each())
+    bits = differ * (entropy.conditional_bits(glyphs.bitmaps, pool.bitmaps, pairs, prior) + REFINEMENT_BITS)
+
+    pairs = Pairs(*(np.concatenate(both) for both in zip(offered, pairs, strict=True)))
+    rate = entropy.generic_rate(glyphs.bitmaps, glyphs.outlines)
+    chosen = agglomerate(
+        pairs,
+        np.concatenate([offered_bits, bits]) + POSITION_BITS,
+        copies,
+        ALONE_BITS + rate * glyphs.outlines,
+        ENTRY_BITS + ENTRY_SHARE * rate * pool.outlines,
+    )
+    paired, pairs = chosen >= 0, pairs.take(chosen[chosen >= 0])
+    result, exact = Pairs.unpaired(glyphs.size), np.zeros(glyphs.size, bool)
+    used, result.entries[paired] = np.unique(pairs.entries, return_inverse=True)
+    result.corners[paired], exact[paired] = pairs.corners, differences(glyphs, pool, pairs) == 0
+    return Dictionary(
+        pool.bitmaps.take(used).copy(), result, exact, paired & (chosen < len(offered_bits)), prior
+    )
+
+
+def improved(glyphs: Shapes, copies: np.ndarray, dictionary: Dictionary) -> Dictionary:
+    """Let each cluster vote on its entry's pixels, and choose again."""
+    _, clusters, corners = dictionary.pairs
+    voted = majority(glyphs.bitmaps, clusters, -corners, dictionary.entries.shapes)
+    return choose(glyphs, copies, pool_of(voted, glyphs.bitmaps.take((clusters < 0) | (copies > 2))))
+
+
+def pool_of(*parts: Bitmaps) -> Shapes:
+    """Candidate entries: trimmed, none blank and none twice."""
+    tight = join([trimmed(part)[0] for part in parts])
+    tight = tight.take(tight.shapes[:, 0] > 0)
+    return measure(tight.take(distinct(tight)[0]))

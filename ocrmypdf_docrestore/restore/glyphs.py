@@ -1,0 +1,98 @@
+"""Take a page apart into glyphs, and the ink that is better left as it lies."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank
+from ocrmypdf_docrestore.restore.components import Components, components
+
+LARGEST_GLYPH = 0.8
+"""Inches. Longer components are rules, frames, drawings or handwriting."""
+CELL = 0.06
+"""Inches: the side of the cells in which components are counted."""
+CROWDED = 2.6
+"""Components and holes for each cell, over 5 x 5 cells. Dense 6 pt text has 1.7; a 50 lpi screen has 9."""
+NEIGHBOURS = 12
+"""Pieces of ink, the glyph among them, that are looked at around each glyph."""
+MARK_SIZE, MARK_GAP = 0.65, 0.35
+"""Of a glyph's longer side: how large and how far away an accent may be."""
+MOST_GLYPHS = 60_000
+"""On one page. A broadsheet of small advertisements has about 50,000."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    glyphs: Bitmaps
+    corners: np.ndarray
+    """(n, 2): the top and left of each glyph."""
+    surroundings: np.ndarray
+    """For each glyph, the size in pixels of the tall letters around it."""
+    marked: np.ndarray
+    """For each glyph, whether a smaller mark lies over, under or in it: an accent, a dot or a fragment."""
+    texture: np.ndarray
+    """For each cell, whether it holds halftone, dither or noise."""
+    cell: int
+    """Pixels."""
+
+    @classmethod
+    def none(cls) -> "Parts":
+        nowhere = np.zeros((0, 2), np.int64)
+        return cls(
+            blank(nowhere), nowhere, np.zeros(0, np.int64), np.zeros(0, bool), np.ones((1, 1), bool), 1 << 30
+        )
+
+
+def take_apart(ink: np.ndarray, dpi: float) -> Parts:
+    """Glyphs are the pieces of ink of a letter's size that are not part of a texture."""
+    found = components(ink)
+    inch = min(max(dpi, 150), 600)
+    cell = round(CELL * inch)
+    shapes = found.boxes[:, 2:] - found.boxes[:, :2]
+    cells = tuple(((found.boxes[:, :2] + shapes // 2) // cell).T)
+    # A light halftone is many pieces of ink, and a dark one is many holes.
+    counts = np.zeros((ink.shape[0] // cell + 1, ink.shape[1] // cell + 1), np.float32)
+    np.add.at(counts, cells, 1)
+    crowded = cv2.blur(counts, (5, 5)) > CROWDED
+    letter_sized = shapes.max(axis=1) <= LARGEST_GLYPH * inch
+    # At the edge of a strip lie halves of letters, about which there is no evidence.
+    whole = (found.boxes[:, :2] > 0).all(axis=1) & (found.boxes[:, 2:] < ink.shape).all(axis=1)
+    chosen = np.flatnonzero(found.inked & whole & letter_sized & ~crowded[cells])
+    if len(chosen) > MOST_GLYPHS or shapes[chosen].prod(axis=1).sum() > 2 * ink.size:
+        chosen, crowded = chosen[:0], np.ones_like(crowded)
+    glyphs, numbers = blank(shapes[chosen]), np.full(len(shapes), -1)
+    numbers[chosen] = np.arange(len(chosen))
+    _cut_out(found, numbers, glyphs)
+    marks = found.boxes[found.inked & (found.areas > 1) & ~crowded[cells]]
+    texture = cv2.dilate(crowded.view(np.uint8), np.ones((3, 3))) > 0
+    return Parts(glyphs, found.boxes[chosen, :2], *_surroundings(found.boxes[chosen], marks), texture, cell)
+
+
+def _surroundings(glyphs: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `surroundings` and `marked` of Parts, from the boxes of the glyphs and of all pieces of ink."""
+    if not len(glyphs) or not len(others):
+        return np.zeros(len(glyphs), np.int64), np.zeros(len(glyphs), bool)
+    tree = KDTree(others[:, :2] + others[:, 2:], balanced_tree=False)
+    near = others[tree.query(glyphs[:, :2] + glyphs[:, 2:], NEIGHBOURS)[1].clip(max=len(others) - 1)]
+    sizes = (glyphs[:, 2:] - glyphs[:, :2]).max(axis=1)
+    near_sizes = (near[..., 2:] - near[..., :2]).max(axis=2)
+    gaps = np.maximum(near[..., :2] - glyphs[:, None, 2:], glyphs[:, None, :2] - near[..., 2:])
+    along = int((gaps[:, 1:4, 0] < 0).sum() >= (gaps[:, 1:4, 1] < 0).sum())  # the axis of the lines
+    stacked = (gaps[..., along] <= 0) & (gaps[..., 1 - along] <= MARK_GAP * sizes[:, None])
+    marks = stacked & (near_sizes <= MARK_SIZE * sizes[:, None])
+    return np.sort(near_sizes, axis=1)[:, -2], marks.any(axis=1)
+
+
+@kernel
+def _cut_out(found: Components, numbers: np.ndarray, glyphs: Bitmaps) -> None:
+    for row in range(len(found.rows) - 1):
+        for run in range(found.rows[row] + 1, found.rows[row + 1], 2):
+            label = found.labels[run]
+            if numbers[label] >= 0:
+                start, width = glyphs.frames[numbers[label], 0], glyphs.frames[numbers[label], 2]
+                at = start + (row - 1 - found.boxes[label, 0]) * width - found.boxes[label, 1]
+                for x in range(found.ends[run - 1], found.ends[run]):
+                    glyphs.pixels[at + x] = 1

@@ -1,0 +1,129 @@
+"""The entries that a dictionary may choose from, and the whole-glyph moves onto them."""
+
+import numpy as np
+
+from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, join, view
+from ocrmypdf_docrestore.restore.bound import stuck_pixels
+from ocrmypdf_docrestore.restore.classes import Classes
+from ocrmypdf_docrestore.restore.entropy import Pairs
+from ocrmypdf_docrestore.restore.search import aligned
+from ocrmypdf_docrestore.restore.shapes import Shapes, distinct, measure, trimmed
+from ocrmypdf_docrestore.restore.templates import PHASES
+
+ALL_PHASES_FROM = 6
+"""Members. A smaller class cannot pay for more than one rendering."""
+BEST_MEMBERS = 3
+"""Real glyphs join the renderings, which may break a hairline that every scan has whole."""
+COMMON_COPIES = 3
+"""A bitmap that occurs more often is a candidate as it stands."""
+PARTIAL_BITS, STUCK_BITS = 20.0, 7.0
+"""What a move that the bound stops short still costs, and each pixel that it leaves behind."""
+MOST_STUCK = 8
+"""With more pixels left behind, the entry is hardly better than any other."""
+RESIZE = 0.35
+"""Pixels, at a radius of 1, by which a move may change the spread of the ink: O is a wider 0."""
+DRIFT = 0.5
+"""Of a steady glyph's row or column, only this share may come or go, so that no edge shifts."""
+
+
+def candidates(glyphs: Shapes, copies: np.ndarray, classes: Classes) -> tuple[Shapes, np.ndarray]:
+    """Possible entries, in order of class, and the class of each; one past the last class for none."""
+    count = len(classes.sizes)
+    large = np.repeat(classes.sizes >= ALL_PHASES_FROM, PHASES)
+    renderings = np.flatnonzero(large | (np.arange(count * PHASES) % PHASES == 0))
+    homes = np.where(classes.members < 0, count, classes.members)
+    order = np.lexsort((classes.totals[:, 0], homes))
+    ranks = np.arange(len(order)) - np.searchsorted(homes[order], homes[order])
+    members = order[(ranks < BEST_MEMBERS) | (homes[order] == count) | (copies[order] > COMMON_COPIES)]
+    faces = trimmed(classes.templates.renderings.take(renderings))[0]
+    bitmaps = join([faces, glyphs.bitmaps.take(members).copy()])
+    owners = np.concatenate([renderings // PHASES, homes[members]])
+    kept = distinct(bitmaps)[0]
+    kept = kept[bitmaps.shapes[kept, 0] > 0]
+    kept = kept[np.argsort(owners[kept], kind="stable")]
+    return measure(bitmaps.take(kept)), owners[kept]
+
+
+def moves(
+    glyphs: Shapes, admitted: np.ndarray, steady: np.ndarray, pool: Shapes, owners: np.ndarray, radius: int
+) -> tuple[Pairs, np.ndarray]:
+    """Each move onto an entry of an `admitted` class, and the bits that the glyph would cost after it."""
+    starts = np.searchsorted(owners, np.arange(admitted.max(initial=0) + 2))
+    room = np.diff(starts)[admitted[admitted >= 0]].sum()
+    pairs = Pairs(np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, 2), np.int64))
+    stuck = np.empty(room, np.int64)
+    rows = np.zeros((2, glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0) + 8), np.uint64)
+    profiles = _profiles(glyphs.bitmaps), _profiles(pool.bitmaps)
+    count = _moves(glyphs, admitted, steady, pool, starts, *profiles, radius, rows, pairs, stuck)
+    bits = np.where(stuck[:count], PARTIAL_BITS + STUCK_BITS * stuck[:count], 0.0)
+    return Pairs(*(column[:count] for column in pairs)), bits
+
+
+@kernel
+def _moves(
+    glyphs: Shapes,
+    admitted: np.ndarray,
+    steady: np.ndarray,
+    pool: Shapes,
+    starts: np.ndarray,
+    old: Bitmaps,
+    new: Bitmaps,
+    radius: int,
+    rows: np.ndarray,
+    pairs: Pairs,
+    stuck: np.ndarray,
+) -> int:
+    count = 0
+    for glyph in range(len(admitted)):
+        for own in admitted[glyph]:
+            for entry in range(starts[own], starts[own + 1] if own >= 0 else 0):
+                corner = aligned(glyphs.centres, glyph, pool.centres, entry)
+                allowed = True
+                for axis in range(2):
+                    allowed &= abs(glyphs.spreads[glyph, axis] - pool.spreads[entry, axis]) <= RESIZE * radius
+                    if allowed and steady[glyph]:
+                        allowed = _steady(
+                            view(old, 2 * glyph + axis), view(new, 2 * entry + axis), corner[axis]
+                        )
+                if not allowed:
+                    continue
+                pixels = stuck_pixels(glyphs.packed, glyph, pool.packed, entry, *corner, radius, rows)
+                pixels += abs(glyphs.euler_numbers[glyph] - pool.euler_numbers[entry])
+                if pixels <= MOST_STUCK:
+                    pairs.glyphs[count], pairs.entries[count], stuck[count] = glyph, entry, pixels
+                    pairs.corners[count, 0], pairs.corners[count, 1] = corner
+                    count += 1
+    return count
+
+
+def _profiles(bitmaps: Bitmaps) -> Bitmaps:
+    """Two upright strips of counts for each bitmap: the ink in each row, and in each column."""
+    strips = blank(np.column_stack([bitmaps.shapes.ravel(), np.ones(2 * bitmaps.size, np.int64)]))
+    profiles = Bitmaps(np.zeros(len(strips.pixels), np.int16), strips.frames)
+    _count_lines(bitmaps, profiles)
+    return profiles
+
+
+@kernel
+def _count_lines(bitmaps: Bitmaps, profiles: Bitmaps) -> None:
+    for index in range(len(bitmaps.frames)):
+        bitmap, rows, columns = view(bitmaps, index), view(profiles, 2 * index), view(profiles, 2 * index + 1)
+        for y in range(bitmap.shape[0]):
+            for x in range(bitmap.shape[1]):
+                rows[y, 0] += bitmap[y, x]
+                columns[x, 0] += bitmap[y, x]
+
+
+@kernel
+def _steady(old: np.ndarray, new: np.ndarray, offset: int) -> bool:
+    """Whether each line changes by little, compared with the fullest of itself and its neighbours."""
+    for line in range(min(0, offset), max(len(old), offset + len(new))):
+        was = old[line, 0] if 0 <= line < len(old) else 0
+        now = new[line - offset, 0] if 0 <= line - offset < len(new) else 0
+        fullest = 1
+        for near in range(max(line - 1, 0), min(line + 2, len(old))):
+            fullest = max(fullest, old[near, 0])
+        if abs(now - was) > DRIFT * fullest:
+            return False
+    return True

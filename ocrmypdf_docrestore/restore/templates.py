@@ -1,0 +1,178 @@
+"""A class of glyphs as one shape with edges that are known to a fraction of a pixel.
+
+Copies of a letter meet the scanner's grid at different phases, so their stems come out a pixel
+wider or narrower even on a perfect scan. A template explains that, and leaves only true noise
+and true differences of shape. Places in a template are counted in quarters of a pixel.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, paste, view
+from ocrmypdf_docrestore.restore.packed import Packed, difference, pack
+
+STEPS = 4
+PHASES = STEPS * STEPS
+MARGIN = 3
+"""Pixels of paper around the first member."""
+SHARPENING = 0.17
+"""Interpolating twice blurs with a variance of 1/3; half of that times the Laplacian undoes it."""
+MOST_MEMBERS = 200
+"""More would not change the mean."""
+
+
+class Templates(NamedTuple):
+    fields: Bitmaps
+    """float32: 1 in ink, 0 on paper, and 0.5 on the edge, which is equally steep in every class."""
+    renderings: Bitmaps
+    """`PHASES` for each class: what a scanner without noise would see."""
+    packed: Packed
+    """The renderings."""
+
+
+def average(glyphs: Bitmaps, classes: np.ndarray, places: np.ndarray, shapes: np.ndarray) -> Templates:
+    """Templates of the given `shapes`, from each glyph's class (or -1) and its corner's place in it."""
+    frames = blank(shapes)
+    fields = Bitmaps(np.zeros(len(frames.pixels), np.float32), frames.frames)
+    renderings = blank(np.repeat(shapes, PHASES, axis=0))
+    sizes = np.bincount(classes + 1, minlength=len(shapes) + 1)[1:]
+    _add_all(glyphs, classes, places, sizes, fields)
+    _render(fields, renderings)
+    return Templates(fields, renderings, pack(renderings))
+
+
+def majority(glyphs: Bitmaps, clusters: np.ndarray, corners: np.ndarray, shapes: np.ndarray) -> Bitmaps:
+    """For each cluster, the pixels that most of its members have. `corners` place them in its shape."""
+    result = blank(shapes + 2)
+    votes = Bitmaps(np.zeros(len(result.pixels), np.float32), result.frames)
+    _add_all(
+        glyphs,
+        clusters,
+        STEPS * (corners + 1),
+        np.bincount(clusters + 1, minlength=len(shapes) + 1)[1:],
+        votes,
+    )
+    return Bitmaps((votes.pixels > 0.499).view(np.uint8), result.frames)
+
+
+@kernel
+def _add_all(
+    glyphs: Bitmaps, classes: np.ndarray, places: np.ndarray, sizes: np.ndarray, fields: Bitmaps
+) -> None:
+    """Make each field the mean of its members, or of a sample that is spread evenly over the pages."""
+    seen, added = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
+    for index in range(len(classes)):
+        own = classes[index]
+        if own >= 0:
+            wanted = min(sizes[own], MOST_MEMBERS)
+            seen[own] += 1
+            if added[own] * sizes[own] < seen[own] * wanted:
+                added[own] += 1
+                _add(view(fields, own), view(glyphs, index), places[index, 0], places[index, 1], 1 / wanted)
+
+
+@kernel
+def _render(fields: Bitmaps, renderings: Bitmaps) -> None:
+    for own in range(len(fields.frames)):
+        field = view(fields, own)
+        mean = _sharpened(field)
+        # Rebuild the field from its own edge. A class with two peaks has a plateau in its mean, which
+        # would excuse the members of both; here it must take one side, and the other falls out.
+        field[:] = 0
+        for phase in range(PHASES):
+            rendering, down, across = view(renderings, own * PHASES + phase), phase // STEPS, phase % STEPS
+            for y in range(field.shape[0] - 1):
+                for x in range(field.shape[1] - 1):
+                    rendering[y, x] = _sample(mean, y, x, down, across) > 0.5
+            _add(field, rendering, down, across, 1 / PHASES)
+        sharp = _sharpened(field)
+        for y in range(field.shape[0]):
+            for x in range(field.shape[1]):
+                field[y, x] = sharp[y, x]
+
+
+@kernel
+def _add(field: np.ndarray, bitmap: np.ndarray, place_y: int, place_x: int, weight: float) -> None:
+    for corner in range(4):
+        top, left = place_y // STEPS + corner // 2, place_x // STEPS + corner % 2
+        along_y = place_y % STEPS if corner // 2 else STEPS - place_y % STEPS
+        along_x = place_x % STEPS if corner % 2 else STEPS - place_x % STEPS
+        share = np.float32(weight * along_y * along_x / PHASES)
+        for y in range(max(0, -top), min(bitmap.shape[0], field.shape[0] - top) if share else 0):
+            for x in range(max(0, -left), min(bitmap.shape[1], field.shape[1] - left)):
+                field[np.uintp(top + y), np.uintp(left + x)] += share * np.float32(
+                    bitmap[np.uintp(y), np.uintp(x)]
+                )
+
+
+@kernel
+def _sharpened(field: np.ndarray) -> np.ndarray:
+    sharp = np.zeros(field.shape, np.float32)
+    for y in range(field.shape[0] - 2):
+        for x in range(field.shape[1] - 2):
+            around = field[y, x + 1] + field[y + 2, x + 1] + field[y + 1, x] + field[y + 1, x + 2]
+            sharp[y + 1, x + 1] = (1 + 4 * SHARPENING) * field[y + 1, x + 1] - SHARPENING * around
+    return sharp
+
+
+@kernel
+def _sample(field: np.ndarray, y: int, x: int, down: int, across: int) -> np.float32:
+    lower, right = np.float32(down / STEPS), np.float32(across / STEPS)
+    upper_row = field[y, x] + right * (field[y, x + 1] - field[y, x])
+    lower_row = field[y + 1, x] + right * (field[y + 1, x + 1] - field[y + 1, x])
+    return upper_row + lower * (lower_row - upper_row)
+
+
+@kernel
+def locate(glyphs: Packed, index: int, renderings: Packed, own: int, y: int, x: int) -> tuple[int, int, int]:
+    """Climb from the place (y, x) to the one where class `own` renders most like the glyph.
+
+    Returns that place and the pixels that differ there.
+    """
+    fewest, best_y, best_x = 1 << 30, y, x
+    for attempt in range(3):
+        for step in range(attempt > 0, 5):
+            at_y, at_x = y + (step == 1) - (step == 2), x + (step == 3) - (step == 4)
+            rendering = own * PHASES + at_y % STEPS * STEPS + at_x % STEPS
+            pixels = difference(renderings, rendering, glyphs, index, at_y // STEPS, at_x // STEPS)
+            if pixels < fewest:
+                fewest, best_y, best_x = pixels, at_y, at_x
+        if (best_y, best_x) == (y, x):
+            break
+        y, x = best_y, best_x
+    return best_y, best_x, fewest
+
+
+@kernel
+def misfit(glyph: np.ndarray, field: np.ndarray, place_y: int, place_x: int) -> tuple[float, float]:
+    """How badly a template explains a glyph: in the worst 3 x 3 window, and in all.
+
+    A pixel on the wrong side of the edge counts by its depth, up to 0.5. Within a window, extra and
+    missing ink cancel, so the first figure grows with a coherent difference and not with scatter.
+    The second is the sum of squares.
+    """
+    height, width = field.shape[0] - 1, field.shape[1] - 1
+    laid, windows = np.zeros((height, width), np.uint8), np.zeros((height + 2, width + 2), np.float32)
+    paste(glyph, laid, place_y // STEPS, place_x // STEPS)
+    if laid.sum() < glyph.sum():
+        return np.inf, np.inf
+    errors = np.empty(width, np.float32)
+    peak = total = 0.0
+    for y in range(height):
+        wrong = False
+        for x in range(width):
+            depth = np.float32(0.5) - _sample(field, y, x, place_y % STEPS, place_x % STEPS)
+            errors[x] = depth if (depth > 0) == (laid[y, x] > 0) else np.float32(0)
+            wrong |= errors[x] != 0
+        for x in range(width if wrong else 0):
+            if errors[x]:
+                error = min(max(errors[x], -0.5), 0.5)
+                total += error * error
+                for around in range(9):
+                    windows[y + around // 3, x + around % 3] += error
+    for window in windows.ravel():
+        if abs(window) > peak:
+            peak = abs(window)
+    return peak, total
