@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.layers.arrays import blur, reduce, seeded, square, stretch
-from ocrmypdf_docrestore.layers.scan import Scan
+from ocrmypdf_docrestore.layers.scan import Scan, glyph_side, middle_of
 
 # Inches. Anything dark and wider than this is shading or a picture, not a stroke.
 WIDEST_STROKE = 0.12
@@ -35,6 +35,11 @@ SHARPEN_GAIN = (1.1, 3.0)
 EDGE_SHARE = (0.52, 0.64)
 # Share of the page's usual ink below which nothing is ink.
 FAINTEST_SHARE = (0.24, 0.34)
+# Inches; about a 110 dpi scan. Print with wider edges is not traced.
+SOFTEST_EDGE = 0.016
+# Nor is type whose edges take this share of a glyph's side, if its strokes are so much thinner than the blur
+# that they stay below this darkness. Tesseract misreads one word in a hundred of such type once it is traced.
+SMALL_TYPE_EDGE, UNRESOLVED_LEVEL = 0.2, 150
 # Percentile of the slopes within strokes that stands for an edge.
 SLOPE_PERCENTILE = 90
 
@@ -79,6 +84,15 @@ class Strokes:
         across = darkness[y, x + 1].astype(int) - darkness[y, x - 1]
         slope = float(np.percentile(np.hypot(down, across), SLOPE_PERCENTILE)) / 2
         return cls(max(level, MIN_INK_LEVEL), level / max(slope, 1) / dpi)
+
+    def would_clog(self, ink: np.ndarray, dpi: float) -> bool:
+        """Whether the print is so blurred that its stencil `ink` closes counters and joins "rn" into "m"."""
+        if self.edge > SOFTEST_EDGE:
+            return True
+        if self.level >= UNRESOLVED_LEVEL:
+            return False
+        side = glyph_side(middle_of(ink))
+        return side is not None and self.edge * dpi > SMALL_TYPE_EDGE * side
 
 
 def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> np.ndarray:

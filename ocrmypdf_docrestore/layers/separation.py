@@ -24,9 +24,8 @@ from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
 # JPEG quantiser steps of the layers.
 PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 14, 22, 8
-# Inches; about a 110 dpi scan. Traced from softer edges, the points and counters of ordinary type clog, so
-# such print stays in the colour layers.
-SOFTEST_EDGE = 0.016
+# Blurred ink on less than this share of the page is a smudge, which the colour layers can hold.
+SMUDGE_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,7 @@ class Separation:
     paper: Colour | Jpeg
     inks: Colour | Jpeg
     pictures: np.ndarray  # 0/1 for each cell
+    untraceable: bool  # the page has print that a stencil would clog, and so has no stencil
 
     @classmethod
     def of(cls, scan: Scan) -> "Separation":
@@ -45,13 +45,15 @@ class Separation:
         darkness[enlarge(pictures, CELL * scan.factor, scan.shape) > 0] = 0
         strokes = Strokes.of(darkness, scan.dpi)
         ink = trace(darkness, strokes, scan.dpi)
-        if strokes.edge > SOFTEST_EDGE:
+        untraceable = False
+        if strokes.would_clog(ink, scan.dpi * len(ink) / len(darkness)):
+            untraceable = bool(ink.mean() > SMUDGE_SHARE)
             ink = np.zeros_like(ink)
         coverage = coverage_of(ink, scan.shape, scan.factor)
         colours = measure_colours(scan, coverage, enlarge(pictures, CELL, shape_of(coverage)))
         inks = colours.ink_colour if colours.inks is None else jpeg.encode(colours.inks, INK_STEP)
         paper = plain_colour(colours.paper) or jpeg.encode(colours.paper, PAPER_STEP)
-        return cls(scan, ink, colours, paper, inks, pictures)
+        return cls(scan, ink, colours, paper, inks, pictures, untraceable)
 
     def cheapest_plan(self) -> Plan:
         return Plan(

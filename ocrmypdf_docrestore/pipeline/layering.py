@@ -60,6 +60,8 @@ def layer(pixels: np.ndarray, dpi: float, *, bilevel: bool, reader: Reader) -> L
 
 def _layered(scan: Scan, reader: Reader) -> Layering:
     separation, judge = Separation.of(scan), Judge(scan.grid, scan.grid_dpi)
+    if separation.untraceable:
+        raise _KeepError("the print is too small or blurred to trace safely")
     layering, plan = _mend(separation, separation.cheapest_plan(), judge)
     if not (layering.stencils or layering.marks or layering.pictures):
         return layering  # blank

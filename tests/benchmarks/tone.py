@@ -30,7 +30,9 @@ from tests.layers.pages import LINES, Page, ScriptedReader, layered
 GENERATED = [
     ("LiberationSans-Regular", 7, 200, None),
     ("LiberationSerif-Regular", 7, 200, 50),
+    ("LiberationSerif-Regular", 9, 200, 50),
     ("LiberationSerif-Regular", 9, 150, 60),
+    ("LiberationSerif-Regular", 12, 150, 60),
     ("LiberationMono-Regular", 8, 200, 75),
     ("DejaVuSans", 6, 300, 30),
     ("LiberationSerif-Regular", 10, 300, 75),

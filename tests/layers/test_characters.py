@@ -41,13 +41,13 @@ def test_the_look_alike_judge_sees_a_swap():
     assert sheet.substitutions(page)[0] == ["6>8"]
 
 
-@pytest.mark.parametrize(("dpi", "pt", "quality"), [(150, 9, 60), (200, 8, 40), (300, 7, 75)])
+@pytest.mark.parametrize(("dpi", "pt", "quality"), [(150, 12, 60), (200, 9, 40), (300, 7, 75)])
 def test_tesseract_misses_no_more_words_than_in_the_source(dpi, pt, quality):
     def missed(grey):
         read = Counter(word.text for word in Reader().read(grey, 300).words)
         return (Counter(" ".join(LINES).split()) - read).total()
 
-    pixels = Page(height=1.5, dpi=dpi, paper=(235, 235, 235)).text(pt=pt).scan(quality=quality, grey=True)
+    pixels = Page(height=1.8, dpi=dpi, paper=(235, 235, 235)).text(pt=pt).scan(quality=quality, grey=True)
     shown = render_for_reading(layered(pixels, dpi, reader=Reader()))
     assert missed(shown) <= missed(cv2.resize(pixels, shown.shape[::-1])) < 10
 

@@ -6,6 +6,7 @@ import pytest
 
 from ocrmypdf_docrestore.guard import Reading, Word
 from ocrmypdf_docrestore.layers import render
+from ocrmypdf_docrestore.pipeline.layering import layer
 from tests.layers.pages import LINES, Page, ScriptedReader, layered
 
 BOX = (0.6, 1.6, 2.0, 2.2)
@@ -107,11 +108,17 @@ def test_black_ink_on_plain_paper_is_ink_alone(dpi, grey):
     assert layering.stencils[0].dpi == max(dpi, 300)
 
 
-def test_blurred_print_is_not_traced():
-    pixels = Page(dpi=100).text().scan(blur=0.9)
-    layering = layered(pixels, 100)
+@pytest.mark.parametrize(("dpi", "pt"), [(100, 10), (150, 9), (200, 7)])
+def test_print_that_tracing_would_clog_is_kept(dpi, pt):
+    pixels = Page(dpi=dpi).text(LINES * 2, pt=pt).scan(blur=0.8)
+    assert "blurred" in layer(pixels, dpi, bilevel=False, reader=ScriptedReader())
+
+
+def test_a_smudge_on_a_blank_page_is_not_traced():
+    pixels = Page().scribble(BOX, (90, 90, 90), 0.04).scan(blur=5)
+    layering = layered(pixels)
     assert layering.stencils == ()
-    assert cv2.PSNR(pixels, render(layering)) > 34
+    assert cv2.PSNR(pixels, render(layering)) > 36
 
 
 @pytest.mark.parametrize(
