@@ -37,7 +37,16 @@ logging.getLogger("numba").setLevel(logging.INFO)  # or `ocrmypdf -v` prints meg
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the result between runs."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _compiled(function)
+
+
+def leaf(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references to those it is given."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:  # neither the install nor the home folder can be written, as on many servers

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 
 
 class Bitmaps(NamedTuple):
@@ -59,7 +59,7 @@ def view(bitmaps: Bitmaps, index: int) -> np.ndarray:
     return bitmaps.pixels[start : start + height * width].reshape(height, width)
 
 
-@kernel
+@leaf
 def paste(source: np.ndarray, target: np.ndarray, top: int, left: int) -> None:
     """OR `source` into `target` with its corner at (top, left); what falls outside is dropped."""
     first, last = max(0, -left), min(source.shape[1], target.shape[1] - left)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import leaf
 from ocrmypdf_docrestore.jbig2.mq import INTEGER_CONTEXTS, SYMBOL_ID_CONTEXTS
 
 # The fields, each with its own statistics.
@@ -32,7 +32,7 @@ _RANGE_START = np.array([0, 4, 20, 84, 340, 4436])
 _RANGE_BITS = np.array([2, 4, 6, 8, 12, 32])
 
 
-@kernel
+@leaf
 def put_integer(out: np.ndarray, at: int, field: int, value: int) -> int:
     """Append the decisions for `value` to `out[:at]`, and return the new length."""
     magnitude = 0 if value == END else abs(value)
@@ -51,7 +51,7 @@ def put_integer(out: np.ndarray, at: int, field: int, value: int) -> int:
     return at
 
 
-@kernel
+@leaf
 def put_symbol_id(out: np.ndarray, at: int, symbol: int, bits: int) -> int:
     """Append `symbol` as a path of `bits` steps through a binary tree."""
     for place in range(bits - 1, -1, -1):

@@ -7,7 +7,7 @@ many more times it is repeated.
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import leaf
 
 CONTEXT_COUNT = 1 << 18
 REPEAT_SHIFT = 19
@@ -44,7 +44,7 @@ def encode(decisions: np.ndarray) -> bytes:
     return room[1 : _encode(decisions, np.zeros(CONTEXT_COUNT, np.uint8), room)].tobytes()
 
 
-@kernel
+@leaf
 def _encode(decisions: np.ndarray, states: np.ndarray, out: np.ndarray) -> int:
     """Write into `out[1:]` and return the end. A state is its table row times 2, plus the likely value."""
     interval, code, countdown, last = 0x8000, 0, 12, np.int64(0)
@@ -92,7 +92,7 @@ def _encode(decisions: np.ndarray, states: np.ndarray, out: np.ndarray) -> int:
     return int(last + 2)
 
 
-@kernel
+@leaf
 def _byte_out(code: int, out: np.ndarray, last: np.int64) -> tuple[int, int, np.int64]:
     """Pass on a carry, and emit 8 bits, or 7 after FF (E.2.7)."""
     if out[last] != 0xFF and code >= 0x8000000:

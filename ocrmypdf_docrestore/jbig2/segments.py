@@ -1,6 +1,7 @@
 """Whole streams, in the embedded form that PDF uses (T.88 7.2, 7.4 and Annex D.3)."""
 
 import struct
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -20,16 +21,18 @@ def globals_stream(symbols: Symbols) -> bytes:
 
 
 def page_stream(
-    rest: np.ndarray, instances: Instances | None = None, symbols: Symbols | None = None
+    rest: np.ndarray, instances: Sequence[Instances] = (), symbols: Symbols | None = None
 ) -> bytes:
-    """One page: `instances` of the shared `symbols`, and all other ink, `rest`, coded generically."""
+    """One page: sets of `instances` of the shared `symbols`, and all other ink, `rest`, coded generically."""
     height, width = rest.shape
     shared = range(0)
     regions: list[tuple[int, bytes]] = []
-    if instances is not None and symbols is not None:
+    if symbols is not None:
         shared = range((symbols.roots > 0) + (symbols.bitmaps.size > symbols.roots))
         whole = _region(0, 0, width, height)
-        regions += [(TEXT_REGION, whole + data) for data in text_regions(instances, symbols.bitmaps)]
+        regions += [
+            (TEXT_REGION, whole + data) for part in instances for data in text_regions(part, symbols.bitmaps)
+        ]
     left, top, ink_width, ink_height = cv2.boundingRect(rest)
     if ink_width or not regions:  # some viewers want one region even on a blank page
         ink = rest[top : top + max(ink_height, 1), left : left + max(ink_width, 1)]

@@ -6,7 +6,7 @@ neighbours whenever the bits of its entry, and the shorter IDs, outweigh what it
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.restore.entropy import Pairs
 
 PASSES = 4
@@ -47,7 +47,7 @@ def agglomerate(
     return np.append(order, -1)[chosen]
 
 
-@kernel
+@leaf
 def _cheapest(
     first: int, last: int, entries: np.ndarray, bits: np.ndarray, prices: np.ndarray, alone: float
 ) -> tuple[int, float]:

@@ -7,7 +7,7 @@ ink or paper is joined, split, made or lost, single stray pixels and pinholes as
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.restore.components import Components, components, start_of
 from ocrmypdf_docrestore.restore.packed import Packed, popcount, window
 
@@ -31,7 +31,7 @@ def breaches(original: np.ndarray, result: np.ndarray, radius: int) -> np.ndarra
     return np.concatenate(boxes)
 
 
-@kernel
+@leaf
 def within_bound(original: np.ndarray, result: np.ndarray, y: int, x: int, radius: int) -> bool:
     """Whether the changed pixel (y, x) has both colours near it, and heads no square of like changes."""
     old = original[y, x]
@@ -49,7 +49,7 @@ def within_bound(original: np.ndarray, result: np.ndarray, y: int, x: int, radiu
     return new_was_near and old_is_near and alike < (radius + 1) ** 2
 
 
-@kernel
+@leaf
 def _check_each(
     original: np.ndarray,
     result: np.ndarray,
@@ -72,7 +72,7 @@ def _unmatched(these: Components, those: Components) -> np.ndarray:
     )
 
 
-@kernel
+@leaf
 def _overlaps(these: Components, those: Components, lowest: np.ndarray, highest: np.ndarray) -> None:
     rows, ends, other_rows, other_ends = these.rows, these.ends, those.rows, those.ends
     for row in range(len(rows) - 1):
@@ -89,7 +89,7 @@ def _overlaps(these: Components, those: Components, lowest: np.ndarray, highest:
                 other_run += 1
 
 
-@kernel
+@leaf
 def stuck_pixels(
     glyphs: Packed,
     glyph: int,
@@ -98,17 +98,18 @@ def stuck_pixels(
     top: int,
     left: int,
     radius: int,
-    rows: np.ndarray,
+    old: np.ndarray,
+    new: np.ndarray,
 ) -> int:
     """A forecast, 64 pixels at a time: how many pixels the bound would keep from moving onto an entry.
 
-    The entry's corner is at (top, left) in the glyph. `rows` is scratch: (2, enough) words.
+    The entry's corner is at (top, left) in the glyph. `old` and `new` are scratch, a word for each row.
     """
     upper, first = min(top, 0) - radius, min(left, 0) - radius
     height = max(glyphs.frames[glyph, 1], top + entries.frames[entry, 1]) + radius - upper
     last = max(glyphs.frames[glyph, 2], left + entries.frames[entry, 2])
     inner = ~np.uint64(0) >> np.uint64(2 * radius) << np.uint64(radius)
-    old, new, stuck = rows[0], rows[1], 0
+    stuck = 0
     for column in range(first, last - radius, 64 - 2 * radius):
         window(glyphs, glyph, -upper, -column, old, height)
         window(entries, entry, top - upper, left - column, new, height)

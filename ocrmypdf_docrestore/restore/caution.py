@@ -12,15 +12,16 @@ from ocrmypdf_docrestore.compiled import kernel
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 from ocrmypdf_docrestore.restore.shapes import Shapes, measure
 
-FROZEN = 0
-"""Every pixel is kept."""
-STEADY = 1
-"""Scattered pixels may change, but no edge may shift."""
-FREE = 2
-"""The glyph may become any noiseless scan of its class."""
+FROZEN, FRAGILE, DOT, SMALL, STEADY, FREE = range(6)
+"""Degrees of freedom. A free glyph may become any noiseless scan of its class. In the others scattered
+pixels may change, but no edge may shift."""
+ALLOWANCE = np.array([0, 1, 2, 5, 1 << 30, 1 << 30])
+"""The pixels that may change, for each degree."""
 
 ASCENDER = 1.5
 """The height of an l over that of an x. A glyph's scale is the height of the tall letters around it."""
+UNREADABLE_SCALE = 11
+"""Below this, about 7 pt at 150 dpi, no pixel is spare."""
 TINY_SCALE = 15
 """Below this, about 7 pt at 200 dpi, two pixels can be all that tells two letters apart."""
 SMALL_SCALE = 22
@@ -33,7 +34,7 @@ HAIRLINE, THIN = 1.2, 1.6
 """Mean widths of stroke."""
 SMALLEST_MARK, SMALLEST_DOT = 7, 4
 """Shorter marks are frozen, except for round dots in text that is too large for them to be accents."""
-SERIF_STEM, BARE_STEM = 38, 80
+SERIF_STEM, BARE_STEM = 44, 80
 """l, I, 1 and | differ by a serif's slope or a fraction of a pixel's width until they are this tall."""
 RAGGED = 1.6
 """How far noise alone lets a pixel stick out of a straight stroke."""
@@ -42,7 +43,7 @@ _NO_STEM, _SERIFS, _BARE = range(3)
 
 
 def freedom(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """FROZEN, STEADY or FREE for each glyph. For the other two arguments, see `glyphs.Parts`."""
+    """The degree of each glyph. For the other two arguments, see `glyphs.Parts`."""
     sizes, scales = glyphs.sizes, surroundings.clip(glyphs.sizes, ASCENDER * glyphs.sizes)
     strokes = 2 * glyphs.areas / glyphs.outlines
     plain = glyphs.outlines <= 1.15 * 2 * glyphs.bitmaps.shapes.sum(axis=1)  # dots, commas and dashes
@@ -55,10 +56,13 @@ def freedom(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.
     fragile[small] |= _nearly_closed(glyphs.take(small))
 
     result = np.full(glyphs.size, FREE)
-    result[small | plain | (strokes < THIN) | marked & (scales < ACCENT_SCALE)] = STEADY
-    result[fragile | (scales < TINY_SCALE) | (sizes < SMALLEST_MARK) | (strokes < HAIRLINE)] = FROZEN
-    result[dots & (surroundings >= STEM_SCALE)] = STEADY
-    result[~dotted & (sizes < np.array([0, SERIF_STEM, BARE_STEM])[stems])] = FROZEN
+    result[plain | (strokes < THIN) | marked & (scales < ACCENT_SCALE)] = STEADY
+    result[small] = SMALL
+    result[fragile | (scales < TINY_SCALE) | (strokes < HAIRLINE)] = FRAGILE
+    result[(sizes < SMALLEST_MARK) | (scales < UNREADABLE_SCALE)] = FROZEN
+    result[dots & (surroundings >= STEM_SCALE) & (result < DOT)] = DOT
+    upright = ~dotted & (sizes < np.array([0, SERIF_STEM, BARE_STEM])[stems])
+    result[upright] = np.minimum(result[upright], FRAGILE)
     return result
 
 

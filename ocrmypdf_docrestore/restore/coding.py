@@ -12,9 +12,11 @@ from ocrmypdf_docrestore.restore import dictionary, offers
 from ocrmypdf_docrestore.restore.census import Census
 from ocrmypdf_docrestore.restore.classes import classify
 from ocrmypdf_docrestore.restore.dictionary import Dictionary
-from ocrmypdf_docrestore.restore.layout import lay_out
+from ocrmypdf_docrestore.restore.layout import is_speck, lay_out
 from ocrmypdf_docrestore.restore.page import Page
 
+MANY_SPECKS = 100
+"""From here on they repay a text region of their own."""
 GLOBALS_OVERHEAD = 100
 """Bytes that a PDF spends on holding one more stream and referring to it."""
 
@@ -68,10 +70,14 @@ def with_dictionary(
         learned.exact[kinds],
     )
 
+    specks = is_speck(learned.entries)[learned.pairs.entries[kinds]]
+
     def stream(number: int) -> bytes:
         page, alone = pages[number], learned.pairs.entries[census.kinds[number]] < 0
         rest = page.rest.unpack()
         paint(page.glyphs.take(alone), page.corners[alone], rest)
-        return jbig2.page_stream(rest, instances.take(numbers == number), symbols)
+        own = numbers == number
+        parts = [own & ~specks, own & specks] if (own & specks).sum() >= MANY_SPECKS else [own]
+        return jbig2.page_stream(rest, [instances.take(part) for part in parts], symbols)
 
     return CodedGroup(jbig2.globals_stream(symbols), list(each(stream, range(len(pages)))))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 
 
 class Components(NamedTuple):
@@ -58,12 +58,12 @@ def _find_runs(ink: np.ndarray, rows: np.ndarray, ends: np.ndarray) -> None:
         rows[y + 2] = count
 
 
-@kernel
+@leaf
 def start_of(rows: np.ndarray, ends: np.ndarray, row: int, run: int) -> int:
     return ends[run - 1] if run > rows[row] else -1
 
 
-@kernel
+@leaf
 def _label(rows: np.ndarray, ends: np.ndarray, parents: np.ndarray) -> int:
     """Unite the runs that touch, then number the sets in the order in which they are met."""
     for row in range(1, len(rows) - 1):
@@ -86,7 +86,7 @@ def _label(rows: np.ndarray, ends: np.ndarray, parents: np.ndarray) -> int:
     return count
 
 
-@kernel
+@leaf
 def _root(parents: np.ndarray, run: int) -> int:
     while parents[run] != run:
         parents[run] = parents[parents[run]]
@@ -94,7 +94,7 @@ def _root(parents: np.ndarray, run: int) -> int:
     return run
 
 
-@kernel
+@leaf
 def _measure(found: Components) -> None:
     rows, ends, labels, boxes, areas, inked = found
     for row in range(len(rows) - 1):

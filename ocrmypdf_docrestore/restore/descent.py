@@ -5,7 +5,7 @@ The scanner blurs the clean page x to µ = A x, with A a 3 x 3 Gaussian, and p(y
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paste, view
 from ocrmypdf_docrestore.restore.entropy import Pairs, Prior
 from ocrmypdf_docrestore.restore.moves import Canvas, neighbourhood, toggle
@@ -79,7 +79,7 @@ def _sweep(
             glyph[y, x] ^= 1
 
 
-@kernel
+@leaf
 def _scan_change(scan: np.ndarray, ink: np.ndarray, y: int, x: int) -> float:
     change = 0.0
     for near in range(9):
@@ -91,7 +91,7 @@ def _scan_change(scan: np.ndarray, ink: np.ndarray, y: int, x: int) -> float:
     return change
 
 
-@kernel
+@leaf
 def _prior_change(planes: np.ndarray, bits: np.ndarray, taps: np.ndarray, base: int, y: int, x: int) -> float:
     """The pixel's own bits, and those of the later pixels that have it in their context."""
     change = 0.0

@@ -42,9 +42,9 @@ class Dictionary:
 def choose(
     glyphs: Shapes, copies: np.ndarray, pool: Shapes, moves: tuple[Pairs, np.ndarray] | None = None
 ) -> Dictionary:
-    """Keep the part of `pool` that pays. Glyphs are refined, but for those with `moves` and their bits."""
+    """Keep the part of `pool` that pays. Glyphs are refined, or take one of the `moves` at its bits."""
     offered, offered_bits = moves or (Pairs.unpaired(0), np.zeros(0))
-    unmoved = np.bincount(offered.glyphs, minlength=glyphs.size) == 0
+    unmoved = np.bincount(offered.glyphs, minlength=glyphs.size) < REFERENCES
     found = np.full((glyphs.size, REFERENCES), -1)
     found[unmoved] = nearest(glyphs.take(unmoved), pool, REFERENCES, shortlist=16)
     pairs = near_pairs(glyphs, pool, found)

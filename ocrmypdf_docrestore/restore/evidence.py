@@ -8,7 +8,7 @@ import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
 from ocrmypdf_docrestore.jbig2.bitmaps import view
-from ocrmypdf_docrestore.restore.caution import FREE, FROZEN, STEADY
+from ocrmypdf_docrestore.restore.caution import FREE, FROZEN
 from ocrmypdf_docrestore.restore.classes import Classes
 from ocrmypdf_docrestore.restore.templates import PHASES, STEPS, Templates, misfit
 
@@ -31,7 +31,7 @@ def shared_caution(
     def share(values: np.ndarray) -> np.ndarray:
         return (np.bincount(homes, values * copies) / np.bincount(homes, copies).clip(1))[homes]
 
-    usual = FREE - (share(freedom < FREE) > 0.5) - (share(freedom < STEADY) > 0.5)
+    usual = sum(share(freedom > degree) >= 0.5 for degree in range(FREE))
     return np.where(~marked & (share(marked) > MOSTLY_MARKED), FROZEN, np.minimum(freedom, usual))
 
 

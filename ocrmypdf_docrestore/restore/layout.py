@@ -10,8 +10,14 @@ from ocrmypdf_docrestore.restore.shapes import measure, near_pairs
 
 PARENT_BITS = 14
 """A parent's ID and offset."""
+SPECK = 3
+"""Pixels. Dust lies anywhere, and among letters it would spoil the statistics of their positions."""
 TIER = 8
 """Entries whose uses are within this factor are ordered by size."""
+
+
+def is_speck(bitmaps: Bitmaps) -> np.ndarray:
+    return bitmaps.shapes.max(axis=1) <= SPECK
 
 
 def lay_out(
@@ -20,7 +26,10 @@ def lay_out(
     """One instance for each glyph, which lies at `corners` on its page and is paired with an entry."""
     origins = corners + pairs.corners
     boxes = np.hstack([origins, origins + entries.shapes[pairs.entries]])
-    left, below, right = typeset.margins(pages, pairs.entries, boxes, entries.size).T
+    letters = ~is_speck(entries)[pairs.entries]
+    left, below, right = typeset.margins(
+        pages[letters], pairs.entries[letters], boxes[letters], entries.size
+    ).T
     insets = np.column_stack([np.ones_like(left), left])
     framed = entries.reframed(insets, entries.shapes + np.column_stack([1 + below, left + right]))
     symbols, ids = _family_tree(entries, framed, insets, np.bincount(pairs.entries, minlength=entries.size))

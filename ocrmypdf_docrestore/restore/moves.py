@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paste, view
 from ocrmypdf_docrestore.restore.bound import within_bound
 from ocrmypdf_docrestore.restore.entropy import Pairs
@@ -42,7 +42,7 @@ def _simple_points() -> np.ndarray:
 _SIMPLE = _simple_points()
 
 
-@kernel
+@leaf
 def neighbourhood(ink: np.ndarray, y: int, x: int) -> int:
     window = 0
     for near in range(9):
@@ -50,7 +50,7 @@ def neighbourhood(ink: np.ndarray, y: int, x: int) -> int:
     return window
 
 
-@kernel
+@leaf
 def _try_flip(original: np.ndarray, ink: np.ndarray, radius: int, y: int, x: int) -> bool:
     """Flip the pixel (y, x) if the page then still keeps the bound."""
     if min(y, x, ink.shape[0] - 1 - y, ink.shape[1] - 1 - x) <= radius:
@@ -72,7 +72,7 @@ def _try_flip(original: np.ndarray, ink: np.ndarray, radius: int, y: int, x: int
     return True
 
 
-@kernel
+@leaf
 def toggle(canvas: Canvas, own: int, y: int, x: int) -> bool:
     """Let a glyph that has the colour `own` at (y, x) take the other, if the bound allows."""
     if own and canvas.overlaps[y, x]:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, join, view
 from ocrmypdf_docrestore.restore.bound import stuck_pixels
+from ocrmypdf_docrestore.restore.caution import ALLOWANCE, FREE, STEADY
 from ocrmypdf_docrestore.restore.classes import Classes
 from ocrmypdf_docrestore.restore.entropy import Pairs
+from ocrmypdf_docrestore.restore.packed import difference
 from ocrmypdf_docrestore.restore.search import aligned
 from ocrmypdf_docrestore.restore.shapes import Shapes, distinct, measure, trimmed
 from ocrmypdf_docrestore.restore.templates import PHASES
@@ -46,7 +48,7 @@ def candidates(glyphs: Shapes, copies: np.ndarray, classes: Classes) -> tuple[Sh
 
 
 def moves(
-    glyphs: Shapes, admitted: np.ndarray, steady: np.ndarray, pool: Shapes, owners: np.ndarray, radius: int
+    glyphs: Shapes, admitted: np.ndarray, freedom: np.ndarray, pool: Shapes, owners: np.ndarray, radius: int
 ) -> tuple[Pairs, np.ndarray]:
     """Each move onto an entry of an `admitted` class, and the bits that the glyph would cost after it."""
     starts = np.searchsorted(owners, np.arange(admitted.max(initial=0) + 2))
@@ -55,7 +57,7 @@ def moves(
     stuck = np.empty(room, np.int64)
     rows = np.zeros((2, glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0) + 8), np.uint64)
     profiles = _profiles(glyphs.bitmaps), _profiles(pool.bitmaps)
-    count = _moves(glyphs, admitted, steady, pool, starts, *profiles, radius, rows, pairs, stuck)
+    count = _moves(glyphs, admitted, freedom, pool, starts, *profiles, radius, rows, pairs, stuck)
     bits = np.where(stuck[:count], PARTIAL_BITS + STUCK_BITS * stuck[:count], 0.0)
     return Pairs(*(column[:count] for column in pairs)), bits
 
@@ -64,7 +66,7 @@ def moves(
 def _moves(
     glyphs: Shapes,
     admitted: np.ndarray,
-    steady: np.ndarray,
+    freedom: np.ndarray,
     pool: Shapes,
     starts: np.ndarray,
     old: Bitmaps,
@@ -74,21 +76,23 @@ def _moves(
     pairs: Pairs,
     stuck: np.ndarray,
 ) -> int:
-    count = 0
+    count, was, now = 0, rows[0], rows[1]
     for glyph in range(len(admitted)):
         for own in admitted[glyph]:
             for entry in range(starts[own], starts[own + 1] if own >= 0 else 0):
                 corner = aligned(glyphs.centres, glyph, pool.centres, entry)
-                allowed = True
+                allowed = freedom[glyph] >= STEADY or (
+                    difference(glyphs.packed, glyph, pool.packed, entry, *corner) <= ALLOWANCE[freedom[glyph]]
+                )
                 for axis in range(2):
                     allowed &= abs(glyphs.spreads[glyph, axis] - pool.spreads[entry, axis]) <= RESIZE * radius
-                    if allowed and steady[glyph]:
+                    if allowed and freedom[glyph] < FREE:
                         allowed = _steady(
                             view(old, 2 * glyph + axis), view(new, 2 * entry + axis), corner[axis]
                         )
                 if not allowed:
                     continue
-                pixels = stuck_pixels(glyphs.packed, glyph, pool.packed, entry, *corner, radius, rows)
+                pixels = stuck_pixels(glyphs.packed, glyph, pool.packed, entry, *corner, radius, was, now)
                 pixels += abs(glyphs.euler_numbers[glyph] - pool.euler_numbers[entry])
                 if pixels <= MOST_STUCK:
                     pairs.glyphs[count], pairs.entries[count], stuck[count] = glyph, entry, pixels
@@ -115,7 +119,7 @@ def _count_lines(bitmaps: Bitmaps, profiles: Bitmaps) -> None:
                 columns[x, 0] += bitmap[y, x]
 
 
-@kernel
+@leaf
 def _steady(old: np.ndarray, new: np.ndarray, offset: int) -> bool:
     """Whether each line changes by little, compared with the fullest of itself and its neighbours."""
     for line in range(min(0, offset), max(len(old), offset + len(new))):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 
 
@@ -49,7 +49,7 @@ def popcount(word: Any) -> Any:
     return np.int64(_popcount(word))  # type: ignore[call-arg]
 
 
-@kernel
+@leaf
 def difference(first: Packed, one: int, second: Packed, other: int, top: int, left: int) -> int:
     """How many pixels differ when `second[other]` has its corner at (top, left) in `first[one]`."""
     start, height, width = first.frames[one, 0], first.frames[one, 1], first.frames[one, 2]
@@ -69,7 +69,7 @@ def difference(first: Packed, one: int, second: Packed, other: int, top: int, le
     return first.frames[one, 3] + second.frames[other, 3] - 2 * shared
 
 
-@kernel
+@leaf
 def window(packed: Packed, index: int, top: int, left: int, out: np.ndarray, rows: int) -> None:
     """Fill `out[:rows]` with 64 columns that have the bitmap's corner at (top, left)."""
     start, height = packed.frames[index, 0], packed.frames[index, 1]

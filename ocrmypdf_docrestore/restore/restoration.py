@@ -47,7 +47,7 @@ def make_plans(pages: Sequence[Page]) -> list[Plan]:
     admitted, contested = evidence.admitted(classes, freedom)
     pool, owners = offers.candidates(glyphs, copies, classes)
     radius = min(page.radius for page in pages)
-    moves = offers.moves(glyphs, admitted, freedom == caution.STEADY, pool, owners, radius)
+    moves = offers.moves(glyphs, admitted, freedom, pool, owners, radius)
     learned = dictionary.choose(glyphs, copies, pool, moves)
 
     generic = entropy.learn_generic(glyphs.bitmaps)

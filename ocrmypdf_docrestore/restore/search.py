@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.restore.packed import difference
 from ocrmypdf_docrestore.restore.shapes import SUMMARY_LENGTH, Shapes
 
@@ -95,7 +95,7 @@ def _find(
                 found[index, 0] = -1
 
 
-@kernel
+@leaf
 def _shortlist(
     cabinet: _Cabinet,
     drawer: int,
@@ -120,7 +120,7 @@ def _shortlist(
                 _rank(listed, listed_by, cabinet.shapes[start + slot], distances[slot])
 
 
-@kernel
+@leaf
 def _rank(best: np.ndarray, scores: np.ndarray, item: int, score: np.float32) -> None:
     """Insert into a list that is sorted by score, dropping its last."""
     place = len(best)
@@ -131,7 +131,7 @@ def _rank(best: np.ndarray, scores: np.ndarray, item: int, score: np.float32) ->
         best[place], scores[place] = item, score
 
 
-@kernel
+@leaf
 def aligned(centres: np.ndarray, one: int, other_centres: np.ndarray, other: int) -> tuple[int, int]:
     """Where the other shape's corner lies in the one, when their centres meet."""
     return round(centres[one, 0] - other_centres[other, 0]), round(centres[one, 1] - other_centres[other, 1])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 from ocrmypdf_docrestore.restore.entropy import Pairs
 from ocrmypdf_docrestore.restore.packed import Packed, difference, pack
@@ -68,13 +68,34 @@ def trimmed(bitmaps: Bitmaps) -> tuple[Bitmaps, np.ndarray]:
 
 def distinct(bitmaps: Bitmaps) -> tuple[np.ndarray, np.ndarray]:
     """The first of each set of equal bitmaps, and for each bitmap the number of its set."""
-    data = bitmaps.pixels.data
-    sets: dict[tuple[int, bytes], int] = {}
-    labels = [
-        sets.setdefault((width, bytes(data[start : start + height * width])), len(sets))
-        for start, height, width in bitmaps.frames.tolist()
-    ]
-    return np.unique(np.array(labels, np.int64), return_index=True)[1], np.array(labels, np.int64)
+    firsts = np.empty(bitmaps.size, np.int64)
+    _first_equals(bitmaps, np.full(2 << bitmaps.size.bit_length(), -1), firsts)
+    is_first = firsts == np.arange(bitmaps.size)
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]
+
+
+@leaf
+def _first_equals(bitmaps: Bitmaps, table: np.ndarray, firsts: np.ndarray) -> None:
+    """`table` is an empty hash table, whose size is a power of two."""
+    pixels, frames = bitmaps
+    for index in range(len(firsts)):
+        start, width, length = frames[index, 0], frames[index, 2], frames[index, 1] * frames[index, 2]
+        slot = width + length
+        for at in range(length):
+            mixed = (at + 1) * 0x2545F4914F6CDD1D
+            slot += (mixed ^ mixed >> 29) * pixels[np.uintp(start + at)]
+        slot = (slot ^ slot >> 32) & len(table) - 1
+        while table[slot] >= 0:
+            other = table[slot]
+            unequal = frames[other, 1] != frames[index, 1] or frames[other, 2] != width
+            for at in range(0 if unequal else length):
+                unequal |= pixels[np.uintp(start + at)] != pixels[np.uintp(frames[other, 0] + at)]
+            if not unequal:
+                break
+            slot = slot + 1 & len(table) - 1
+        if table[slot] < 0:
+            table[slot] = index
+        firsts[index] = table[slot]
 
 
 def near_pairs(glyphs: Shapes, entries: Shapes, found: np.ndarray) -> Pairs:
@@ -92,7 +113,7 @@ def differences(glyphs: Shapes, entries: Shapes, pairs: Pairs) -> np.ndarray:
     return pixels
 
 
-@kernel
+@leaf
 def _differences(glyphs: Packed, entries: Packed, pairs: Pairs, pixels: np.ndarray) -> None:
     for index in range(len(pixels)):
         top, left = pairs.corners[index, 0], pairs.corners[index, 1]

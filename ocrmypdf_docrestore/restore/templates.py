@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, paste, view
 from ocrmypdf_docrestore.restore.packed import Packed, difference, pack
 
@@ -93,7 +93,7 @@ def _render(fields: Bitmaps, renderings: Bitmaps) -> None:
                 field[y, x] = sharp[y, x]
 
 
-@kernel
+@leaf
 def _add(field: np.ndarray, bitmap: np.ndarray, place_y: int, place_x: int, weight: float) -> None:
     for corner in range(4):
         top, left = place_y // STEPS + corner // 2, place_x // STEPS + corner % 2
@@ -117,15 +117,16 @@ def _sharpened(field: np.ndarray) -> np.ndarray:
     return sharp
 
 
-@kernel
+@leaf
 def _sample(field: np.ndarray, y: int, x: int, down: int, across: int) -> np.float32:
     lower, right = np.float32(down / STEPS), np.float32(across / STEPS)
-    upper_row = field[y, x] + right * (field[y, x + 1] - field[y, x])
-    lower_row = field[y + 1, x] + right * (field[y + 1, x + 1] - field[y + 1, x])
+    row, below, column, beside = np.uintp(y), np.uintp(y + 1), np.uintp(x), np.uintp(x + 1)
+    upper_row = field[row, column] + right * (field[row, beside] - field[row, column])
+    lower_row = field[below, column] + right * (field[below, beside] - field[below, column])
     return upper_row + lower * (lower_row - upper_row)
 
 
-@kernel
+@leaf
 def locate(glyphs: Packed, index: int, renderings: Packed, own: int, y: int, x: int) -> tuple[int, int, int]:
     """Climb from the place (y, x) to the one where class `own` renders most like the glyph.
 
@@ -155,24 +156,29 @@ def misfit(glyph: np.ndarray, field: np.ndarray, place_y: int, place_x: int) -> 
     """
     height, width = field.shape[0] - 1, field.shape[1] - 1
     laid, windows = np.zeros((height, width), np.uint8), np.zeros((height + 2, width + 2), np.float32)
-    paste(glyph, laid, place_y // STEPS, place_x // STEPS)
-    if laid.sum() < glyph.sum():
+    top, left = place_y // STEPS, place_x // STEPS
+    paste(glyph, laid, top, left)
+    overhangs = min(top, left, height - top - glyph.shape[0], width - left - glyph.shape[1]) < 0
+    if overhangs and laid.sum() < glyph.sum():
         return np.inf, np.inf
-    errors = np.empty(width, np.float32)
+    return _misfit(laid, field, place_y % STEPS, place_x % STEPS, windows)
+
+
+@leaf
+def _misfit(
+    laid: np.ndarray, field: np.ndarray, down: int, across: int, windows: np.ndarray
+) -> tuple[float, float]:
     peak = total = 0.0
-    for y in range(height):
-        wrong = False
-        for x in range(width):
-            depth = np.float32(0.5) - _sample(field, y, x, place_y % STEPS, place_x % STEPS)
-            errors[x] = depth if (depth > 0) == (laid[y, x] > 0) else np.float32(0)
-            wrong |= errors[x] != 0
-        for x in range(width if wrong else 0):
-            if errors[x]:
-                error = min(max(errors[x], -0.5), 0.5)
+    for y in range(laid.shape[0]):
+        for x in range(laid.shape[1]):
+            depth = np.float32(0.5) - _sample(field, y, x, down, across)
+            if (depth > 0) == (laid[y, x] > 0):
+                error = min(max(depth, -0.5), 0.5)
                 total += error * error
                 for around in range(9):
-                    windows[y + around // 3, x + around % 3] += error
-    for window in windows.ravel():
-        if abs(window) > peak:
-            peak = abs(window)
+                    windows[np.uintp(y + around // 3), np.uintp(x + around % 3)] += error
+    for y in range(windows.shape[0]):
+        for x in range(windows.shape[1]):
+            if abs(windows[y, x]) > peak:
+                peak = abs(windows[y, x])
     return peak, total

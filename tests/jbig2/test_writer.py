@@ -63,14 +63,14 @@ def random_page(rng, symbol_count, instance_count, refined_share):
 def test_symbol_page_round_trips(seed, symbol_count, instance_count, refined_share):
     rng = np.random.default_rng(seed)
     symbols, instances, rest, page = random_page(rng, symbol_count, instance_count, refined_share)
-    stream = page_stream(rest, instances, symbols)
+    stream = page_stream(rest, [instances], symbols)
     assert np.array_equal(jbig2dec(stream, globals_stream(symbols)), page)
     assert uses_symbols(stream)
 
 
 def test_more_instances_than_one_region_may_hold():
     symbols, instances, rest, page = random_page(np.random.default_rng(1), 9, 10_500, 0.1)
-    stream = page_stream(rest, instances, symbols)
+    stream = page_stream(rest, [instances], symbols)
     assert np.array_equal(jbig2dec(stream, globals_stream(symbols)), page)
     assert stream.count(b"\xff\xac") >= 2 + rest.any()
 
