@@ -43,5 +43,5 @@ def desk_showing(page: np.ndarray, paper: np.ndarray, solid: np.ndarray, off_she
     pictures = np.zeros_like(solid)
     pictures[rim:-rim, rim:-rim] = (solid & (off_sheet < 0.5))[rim:-rim, rim:-rim]
     slivers = cv2.dilate(_slivers(paper, solid, off_sheet, rim), box(5))
-    unwanted = slivers | cv2.dilate(_edge_lines(page, off_sheet, rim).astype(np.uint8), box(3))
+    unwanted = np.maximum(slivers, cv2.dilate(_edge_lines(page, off_sheet, rim).astype(np.uint8), box(3)))
     return unwanted & (cv2.dilate(pictures, box(2 * rim + 3)) == 0)

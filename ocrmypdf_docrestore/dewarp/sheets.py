@@ -13,7 +13,6 @@ from .warp import CORNERS, FRAME, GRID_SIDE, Warp, interpolate, lattice
 SHEET_PIXELS = 350  # the sheet's size, as the root of its area, in the photos that the networks learnt from
 SMALLEST_SHEET = 0.015  # share of the frame; anything smaller has too few pixels to read
 # Views are mirrored by these steps along (rows, columns), and the predictions averaged.
-AS_IS = ((1, 1),)
 HALF_TURN = ((1, 1), (-1, -1))
 MIRRORS = ((1, -1), (-1, 1))
 
@@ -43,8 +42,9 @@ class Finder:
         width, height = size_of(self.photo)
         area = max(cv2.contourArea(view(CORNERS[None])), SMALLEST_SHEET) * width * height
         long_side = max(width, height) * SHEET_PIXELS / area**0.5
-        small = shrunk(self.photo, 2 * long_side)
-        small = shrunk(small, long_side)  # an exact halving, which averages
+        small = shrunk(
+            shrunk(self.photo, 2 * long_side), long_side
+        )  # ends on an exact halving, which averages
         return cv2.cvtColor(as_rgb(small), cv2.COLOR_RGB2RGBA)
 
     def _look(self, view: Warp, mirrors: tuple[tuple[int, int], ...]) -> Sighting:
@@ -66,7 +66,7 @@ class Finder:
 
     def locate(self) -> Sheet | None:
         """A first map of the sheet or open book, or None if the network sees neither."""
-        seen = self._look(FRAME, AS_IS)
+        seen = self._look(FRAME, HALF_TURN)
         outlines, _ = cv2.findContours(
             (seen.mask > 0.5).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
         )
@@ -76,7 +76,7 @@ class Finder:
         if not large:
             return None
         outline = (max(large, key=cv2.contourArea) + 0.5) / size_of(seen.mask)
-        sheet = self._predict(Warp.onto(enclosing_box(outline, size_of(self.photo))), AS_IS)
+        sheet = self._predict(Warp.onto(enclosing_box(outline, size_of(self.photo))), HALF_TURN)
         return None if (seen.subject + sheet.subject).argmax() == Subject.NOTHING else sheet
 
     def refine(self, guess: Warp) -> Sheet:

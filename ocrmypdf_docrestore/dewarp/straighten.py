@@ -17,16 +17,19 @@ from .ink import Ink
 from .lines import Links
 from .warp import Warp, interpolate, lattice
 
-NODES = 41  # a side; one every 5 to 7 mm of A4
+NODES = 45  # a side; one every 5 to 7 mm of A4
 RESULT_SIDE = 97  # points; finer than both the nodes and a network's grid
 ROUNDS = 4  # of measuring and solving; each sees straighter, and so sharper, profiles
+NEAR_ROUNDS = 3  # of those use only short links, which cannot jump to the next line
 REWEIGHTINGS = 2  # rounds of setting aside the links that disagree with the rest
-OUTLIER = 1.5  # pixels; a link that is off by this much counts half
+OUTLIER = 2.0  # pixels; a link that is off by this much counts half
+LONG_LINK_TRUST = 0.02  # at first; a long link may have jumped to the next line, which the short ones reveal
 LEAST_EVIDENCE = 12.0  # stretches of print; with fewer, the page holds still
 # Costs of bending, of stretching and of moving at all, against a clear link's weight of 1.
-LINE_STIFFNESS = (0.2, 0.003, 0.0003)
+LINE_STIFFNESS = (0.08, 0.001, 0.0001)
 MARGIN_STIFFNESS = (0.8, 0.003, 0.0002)  # margins are few and rough, so each moves a wide area gently
-SPACING_STIFFNESS = 4.0  # times as stiff across the lines, since uneven moves there distort letters
+ROW_ANCHOR = 0.01  # cost of moving a whole row; squeezing rows together would flatten any slope
+SPACING_STIFFNESS = 2.0  # times as stiff across the lines, since uneven moves there distort letters
 
 
 @cache
@@ -40,6 +43,7 @@ def _stiffness(bending: float, stretching: float, moving: float) -> sparse.csr_a
         (stretching, sparse.kron(same, first)),
         (stretching * SPACING_STIFFNESS, sparse.kron(first, same)),
         (moving, sparse.eye_array(NODES**2)),
+        (ROW_ANCHOR, sparse.kron(same, np.ones((1, NODES)))),
     )
     return sparse.csr_array(sum(cost * (term.T @ term) for cost, term in terms))
 
@@ -67,7 +71,8 @@ def levelling(links: Links, size: tuple[int, int], stiffness: tuple[float, float
     if links.evidence < LEAST_EVIDENCE:
         return np.zeros((NODES, NODES), np.float32)
     difference = _reader(links.start / size) - _reader(links.end / size)
-    rise, weight = links.end[:, 1] - links.start[:, 1], links.weight
+    run, rise = (links.end - links.start).T
+    weight = links.weight * np.where(run > 2 * lines.STRIP, LONG_LINK_TRUST, 1)
     for _ in range(REWEIGHTINGS):
         weighted = difference.T * weight
         moves = _solve(weighted @ difference + _stiffness(*stiffness), weighted @ rise)
@@ -87,9 +92,9 @@ def straighten(ink: Ink, page: Warp) -> Warp:
     """Straighten a page whose lines are already within about 20° of an axis."""
     for done in range(ROUNDS):
         drawn = ink.drawn(page)
-        down = levelling(lines.along_lines(drawn, far=done > 0), size_of(drawn), LINE_STIFFNESS)
+        down = levelling(lines.along_lines(drawn, far=done >= NEAR_ROUNDS), size_of(drawn), LINE_STIFFNESS)
         across = np.zeros_like(down)
-        if done:
+        if done >= NEAR_ROUNDS - 1:
             across = levelling(lines.down_page(drawn), size_of(drawn.T), MARGIN_STIFFNESS).T
         page = _moved(page, np.dstack([down.T, across.T] if ink.sideways else [across, down]))
     return page
