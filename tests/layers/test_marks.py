@@ -115,7 +115,7 @@ def test_print_that_tracing_would_clog_is_kept(dpi, pt):
 
 
 def test_a_smudge_on_a_blank_page_is_not_traced():
-    pixels = Page().scribble(BOX, (90, 90, 90), 0.04).scan(blur=5)
+    pixels = Page().scribble((1, 1, 1.4, 1.2), (90, 90, 90), 0.04).scan(blur=5)
     layering = layered(pixels)
     assert layering.stencils == ()
     assert cv2.PSNR(pixels, render(layering)) > 36
