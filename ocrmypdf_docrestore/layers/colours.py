@@ -28,6 +28,10 @@ HALO = 0.012
 HALO_LEVELS = 25
 # Cells. Anything less than half as wide as this is a mark and not the paper's tone.
 PAPER_MEDIAN = 5
+# A cell is tinged if it is more than this many levels off the median of a square of this many cells.
+TINGE_LEVELS, TINGE_MEDIAN = 4, 31
+# On mottled paper it must also be this many times further off than the usual cell.
+TINGE_MOTTLES = 3
 # Paper is of one colour if no more than this share of it is off by more than this many levels...
 UNEVEN_SHARE, PLAIN_LEVELS = 0.02, 5
 # ...and none of it has a tint, which is this many levels between its channels: that may be highlighter.
@@ -37,11 +41,16 @@ SPOT = 4
 # Levels by which an ink's hue may differ from the usual ink's. It keeps its own colour from the second, and
 # so does what hangs together with it from the first.
 OTHER_HUE = (10, 20)
-# The same for the ratio of the light it takes to the light that the usual ink takes. Weaker ink gets more
-# room, because thin strokes scan lighter than they are.
-WEAKER, STRONGER = (0.42, 0.3), (1.3, 1.6)
+# The same for the ratio of the light it takes to the light that the usual ink takes.
+WEAKER, STRONGER = (0.75, 0.64), (1.3, 1.6)
+# Inches, and the ratios for strokes thinner than that, which scan lighter than they are.
+HAIRLINE, WEAKER_HAIRLINE = 0.014, (0.42, 0.3)
+# Spots over which a stroke's width is taken, so that a crossing of rules is no wide stroke.
+WIDTH_REACH = 3
 # For the same reason the usual ink is darker than this percentage of the page's ink.
 USUAL_PERCENTILE = 70
+# With more than this share of unusual ink a page has no usual one, and every stroke keeps its own colour.
+MIXED_SHARE = 0.2
 # Mean stencil coverage, out of 255, below which a neighbourhood holds too little ink to have a colour.
 MIN_COVERAGE = 4
 # Spots. Ink colours are filled in this far around unusual ink, so that JPEG meets no edge there.
@@ -57,6 +66,7 @@ class Colours:
     ink_colour: Colour  # the usual one
     inks: np.ndarray | None  # the ink's colour in each spot, unless it is the usual one everywhere
     unusual: np.ndarray  # 0/1 for each cell: has ink of another colour
+    tinged: np.ndarray  # 0/1 for each cell: `bare` differs from the paper around it
 
 
 def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> Colours:
@@ -78,12 +88,20 @@ def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> C
     usual, differs = (0,) * (scan.grid.size // coverage.size), np.zeros((2, *weight.shape), np.uint8)
     if inked.any():
         samples = [image[inked].reshape(-1, len(usual)).astype(np.float32) for image in (spots, cores, paper)]
+        thin = _stroke_width(coverage, weight) < HAIRLINE * scan.grid_dpi
         usual = _usual_ink(samples[0], weight[inked])
-        differs[:, inked] = _differs(samples[0], samples[1], samples[2], usual)
+        differs[:, inked] = _differs(samples[0], samples[1], samples[2], usual, thin[inked])
     unusual = seeded(*differs)
-    inks = _ink_image(spots, inked.view(np.uint8), unusual, usual) if unusual.any() else None
-    smooth = cv2.medianBlur(reduce(bare, CELL), PAPER_MEDIAN)
-    return Colours(bare, halo, traced, smooth, usual, inks, touching(unusual, CELL // SPOT))
+    own = inked.view(np.uint8) if unusual.sum() > MIXED_SHARE * inked.sum() else unusual
+    inks = _ink_image(spots, inked.view(np.uint8), own, usual) if unusual.any() else None
+    cells = reduce(bare, CELL)
+    smooth = cv2.medianBlur(cells, PAPER_MEDIAN)
+    return Colours(bare, halo, traced, smooth, usual, inks, touching(unusual, CELL // SPOT), _tinged(cells))
+
+
+def _tinged(cells: np.ndarray) -> np.ndarray:
+    off = cv2.absdiff(cells, cv2.medianBlur(cells, TINGE_MEDIAN)).reshape(*shape_of(cells), -1).max(axis=2)
+    return (off > max(TINGE_LEVELS, TINGE_MOTTLES * np.median(off))).view(np.uint8)
 
 
 def plain_colour(paper: np.ndarray) -> Colour | None:
@@ -122,6 +140,13 @@ def _colour_taking(taken: np.ndarray, weight: np.ndarray, paper: np.ndarray) -> 
     return np.clip(paper - light / per_channel(share, light), 0, 255).astype(np.uint8)
 
 
+def _stroke_width(coverage: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """In grid pixels for each spot: the ink, over what is lost by making every stroke one pixel thinner."""
+    lost = reduce(cv2.subtract(coverage, cv2.erode(coverage, np.ones((2, 2), np.uint8))), SPOT)
+    ink, loss = (blur(image.astype(np.float32), WIDTH_REACH) for image in (weight, lost))
+    return ink / np.maximum(loss, 0.01)
+
+
 def _usual_ink(inks: np.ndarray, weights: np.ndarray) -> Colour:
     """The hue of most of the N×channels `inks`, at the darkness of the heavier strokes."""
     inks = inks[weights >= np.median(weights)]
@@ -130,7 +155,9 @@ def _usual_ink(inks: np.ndarray, weights: np.ndarray) -> Colour:
     return tuple(int(value) for value in colour.round().clip(0, 255))
 
 
-def _differs(inks: np.ndarray, cores: np.ndarray, papers: np.ndarray, usual: Colour) -> list[np.ndarray]:
+def _differs(
+    inks: np.ndarray, cores: np.ndarray, papers: np.ndarray, usual: Colour, thin: np.ndarray
+) -> list[np.ndarray]:
     """For N×channels inks on their papers: which differ a little from the usual ink, and which clearly."""
     full = papers - np.array(usual, np.float32)
 
@@ -142,6 +169,8 @@ def _differs(inks: np.ndarray, cores: np.ndarray, papers: np.ndarray, usual: Col
     strength, hue = compared(inks)
     hue = np.minimum(hue, compared(cores)[1])
     return [
-        (hue > other) | (strength < weaker) | (strength > stronger)
-        for other, weaker, stronger in zip(OTHER_HUE, WEAKER, STRONGER, strict=True)
+        (hue > other) | (strength < np.where(thin, hairline, weaker)) | (strength > stronger)
+        for other, weaker, hairline, stronger in zip(
+            OTHER_HUE, WEAKER, WEAKER_HAIRLINE, STRONGER, strict=True
+        )
     ]

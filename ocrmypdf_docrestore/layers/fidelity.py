@@ -42,7 +42,7 @@ TONE_LIMIT, HUE_LIMIT = 9.0, 5.0
 # Grid pixels over which a drawn edge or stroke excuses a difference.
 EDGE_REACH = 1.5
 # Shares of that edge's contrast that are allowed on top of the limits, for detail, tone and hue.
-DETAIL_SHARE, TONE_SHARE, HUE_SHARE = 0.35, 0.3, 0.1
+DETAIL_SHARE, TONE_SHARE, HUE_SHARE = 0.35, 0.3, 0.07
 # The same for the difference in hue between two areas, and between ink and its paper.
 HUE_EDGE_SHARE, HUE_INK_SHARE = 0.15, 0.7
 # A further share where the rendering is the darker: a hairline is drawn in the page's usual ink.

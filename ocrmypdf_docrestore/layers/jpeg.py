@@ -17,13 +17,13 @@ STEP_DOUBLING = 7
 MEAN_STEP = 16
 
 
-def encode(pixels: np.ndarray, step: int) -> Jpeg:
+def encode(pixels: np.ndarray, step: int, *, full_chroma: bool = False) -> Jpeg:
     """Code with a quantiser whose step is `step` at the lowest frequencies."""
     frequency = np.add.outer(np.arange(8), np.arange(8)).ravel()
     table = np.rint(step * (1 + frequency / STEP_DOUBLING)).clip(1, 255).astype(int).tolist()
     table[0] = min(step, MEAN_STEP)
     file = io.BytesIO()
-    subsampling = "4:4:4" if pixels.ndim == 2 else "4:2:0"
+    subsampling = "4:4:4" if full_chroma or pixels.ndim == 2 else "4:2:0"
     Image.fromarray(pixels).save(file, "JPEG", qtables=[table], subsampling=subsampling, optimize=True)
     return Jpeg(zlib.compress(file.getvalue()), shape_of(pixels))
 
@@ -37,12 +37,20 @@ def decode(image: Jpeg) -> np.ndarray:
 
 
 def cut_patches(
-    pixels: np.ndarray, cells: np.ndarray, paper: np.ndarray, *, side: int, scale: int, step: int
+    pixels: np.ndarray,
+    cells: np.ndarray,
+    paper: np.ndarray,
+    *,
+    side: int,
+    scale: int,
+    step: int,
+    inset: int = 0,
 ) -> Patches | None:
     """Code the parts of `pixels` that lie in `cells`, and leave the rest blank.
 
     A cell is `side` of these pixels, and each of them is `scale` of the source's. `paper` has a colour for
     each cell. It surrounds the windows, because viewers blend in a little of what lies just outside.
+    Where that would show as a hairline across ink, the windows stop `inset` source pixels short of the cells.
     """
     if not cells.any():
         return None
@@ -56,10 +64,21 @@ def cut_patches(
     cv2.copyTo(crop, enlarge(cells[within], side, shape_of(crop)), canvas)
     unit = side * scale
     box = (x * unit, y * unit, x * unit + crop.shape[1] * scale, y * unit + crop.shape[0] * scale)
-    return Patches(encode(canvas, step), box, _rectangles(cells, unit))
+    return Patches(encode(canvas, step), box, _windows(cells, unit, inset))
 
 
-def _rectangles(cells: np.ndarray, unit: int) -> tuple[Box, ...]:
+def _windows(cells: np.ndarray, unit: int, inset: int) -> tuple[Box, ...]:
+    """Boxes that cover `cells`, of side `unit`, less a rim of `inset` around each area."""
+    parts = cv2.erode(cells.repeat(3, axis=0).repeat(3, axis=1), square(1)) if inset else cells
+    starts = (0, inset, unit - inset) if inset else (0,)
+
+    def position(index: int) -> int:
+        return index // len(starts) * unit + starts[index % len(starts)]
+
+    return tuple((position(a), position(b), position(c), position(d)) for a, b, c, d in _rectangles(parts))
+
+
+def _rectangles(cells: np.ndarray) -> list[Box]:
     """Cover the cells with boxes: the runs of each row, joined to equal runs below."""
     boxes: list[Box] = []
     tops: dict[tuple[int, int], int] = {}
@@ -68,6 +87,6 @@ def _rectangles(cells: np.ndarray, unit: int) -> tuple[Box, ...]:
         ends = np.flatnonzero(np.diff(padded[y + 1])).tolist()
         runs = set(zip(ends[::2], ends[1::2], strict=True))
         for left, right in sorted(tops.keys() - runs):
-            boxes.append((left * unit, tops.pop((left, right)) * unit, right * unit, y * unit))
+            boxes.append((left, tops.pop((left, right)), right, y))
         tops |= dict.fromkeys(runs - tops.keys(), y)
-    return tuple(boxes)
+    return boxes

@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import Box, enlarge, shape_of, square, touching
+from ocrmypdf_docrestore.layers.arrays import Box, enlarge, seeded, shape_of, square, touching
 from ocrmypdf_docrestore.layers.fidelity import Faults
 from ocrmypdf_docrestore.layers.scan import CELL
 
 # Grid pixels kept around a fault, since a mark goes on beyond the part of it that was noticed.
 MARGIN = 4
+# Cells. This far from a mark, whatever tinges the paper and hangs together with it is its paler part.
+PALER_REACH = 5
 # Cells. Coloured ink and faults this close are one thing, such as the ring and the letters of a seal.
 STAMP_REACH = 2
 # That thing is a stamp or crayon, and is stored whole as a picture, if these shares of it are faulty and
@@ -31,13 +33,16 @@ class Plan:
     pictures: np.ndarray  # 0/1 for each cell: shown as the source has it
     coloured: np.ndarray  # 0/1 for each cell: has ink that is not the page's usual one
     halo: np.ndarray  # 0/1 on the grid: the ink and its blurred surroundings
+    tinged: np.ndarray  # 0/1 for each cell: differs from the paper around it, however slightly
     fine: bool = False
 
     @property
     def marks(self) -> np.ndarray:
         """0/1 for each cell: belongs to the marks layer."""
         shown = self.faint & ~enlarge(self.pictures, CELL, shape_of(self.faint))
-        return touching(cv2.dilate(shown, square(MARGIN)), CELL) & ~self.pictures
+        cells = touching(cv2.dilate(shown, square(MARGIN)), CELL)
+        cells = seeded(cells | (self.tinged & cv2.dilate(cells, square(PALER_REACH))), cells) & ~self.pictures
+        return cells | (cv2.dilate(cells, square(1)) & self.pictures)  # under the rim of a picture's window
 
     def mended(self, faults: Faults) -> "Plan | None":
         """The next dearer plan for the places that have `faults`, or None if there is none."""
@@ -58,7 +63,8 @@ class Plan:
     def keeping(self, boxes: Iterable[Box], factor: int) -> "Plan":
         """The plan with the source's own pixels in `boxes`, of which `factor` make a grid pixel."""
         cells, unit = self.pictures.copy(), CELL * factor
-        for left, top, right, bottom in boxes:
+        for box in boxes:
+            left, top, right, bottom = np.add(box, (-factor, -factor, factor, factor))  # the window's rim
             cells[max(top, 0) // unit : -(-bottom // unit), max(left, 0) // unit : -(-right // unit)] = 1
         return replace(self, pictures=cells)
 

@@ -23,7 +23,7 @@ from ocrmypdf_docrestore.layers.render import coverage_of
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
 # JPEG quantiser steps of the layers.
-PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 14, 22, 8
+PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 13, 20, 8
 # Blurred ink on less than this share of the page is a smudge, which the colour layers can hold.
 SMUDGE_SHARE = 0.01
 
@@ -42,7 +42,8 @@ class Separation:
     def of(cls, scan: Scan) -> "Separation":
         pictures = find_pictures(scan)
         darkness = darkness_of(scan)
-        darkness[enlarge(pictures, CELL * scan.factor, scan.shape) > 0] = 0
+        hidden = _hidden_by(pictures, scan)
+        darkness[enlarge(hidden, scan.factor, scan.shape) > 0] = 0
         strokes = Strokes.of(darkness, scan.dpi)
         ink = trace(darkness, strokes, scan.dpi)
         untraceable = False
@@ -50,8 +51,12 @@ class Separation:
             untraceable = bool(ink.mean() > SMUDGE_SHARE)
             ink = np.zeros_like(ink)
         coverage = coverage_of(ink, scan.shape, scan.factor)
-        colours = measure_colours(scan, coverage, enlarge(pictures, CELL, shape_of(coverage)))
-        inks = colours.ink_colour if colours.inks is None else jpeg.encode(colours.inks, INK_STEP)
+        colours = measure_colours(scan, coverage, hidden)
+        inks = (
+            colours.ink_colour
+            if colours.inks is None
+            else jpeg.encode(colours.inks, INK_STEP, full_chroma=True)
+        )
         paper = plain_colour(colours.paper) or jpeg.encode(colours.paper, PAPER_STEP)
         return cls(scan, ink, colours, paper, inks, pictures, untraceable)
 
@@ -61,6 +66,7 @@ class Separation:
             self.pictures,
             self.colours.unusual,
             self.colours.halo,
+            self.colours.tinged,
         )
 
     def build(self, plan: Plan) -> Layering:
@@ -75,6 +81,7 @@ class Separation:
             side=CELL * scan.factor // scale,
             scale=scale,
             step=FINE_PICTURE_STEP if plan.fine else PICTURE_STEP,
+            inset=scan.factor,
         )
         return Layering(scan.shape, self.paper, marks, self._stencils(self.ink), self.inks, pictures)
 
@@ -82,7 +89,7 @@ class Separation:
         """Drop the ink that pictures hide."""
         if not (plan.pictures > self.pictures).any():
             return layering
-        hidden = enlarge(plan.pictures, CELL * self.scan.factor, self.scan.shape)
+        hidden = enlarge(_hidden_by(plan.pictures, self.scan), self.scan.factor, self.scan.shape)
         shown = cv2.dilate(1 - stretch(hidden, shape_of(self.ink)), square(1))
         ink, unit = self.ink.copy(), CELL * self.scan.factor * len(self.ink) / len(hidden)
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(plan.pictures)[2][1:]:
@@ -95,3 +102,8 @@ class Separation:
     def _stencils(self, ink: np.ndarray) -> tuple[Stencil, ...]:
         dpi = self.scan.stated_dpi * ink.shape[0] / self.scan.shape[0]
         return (Stencil(ink, dpi),) if cv2.hasNonZero(ink) else ()
+
+
+def _hidden_by(pictures: np.ndarray, scan: Scan) -> np.ndarray:
+    """0/1 on the grid: what the windows of these cells cover, which is all but one pixel around each area."""
+    return cv2.erode(enlarge(pictures, CELL, shape_of(scan.grid)), square(1))

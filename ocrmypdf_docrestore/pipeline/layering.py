@@ -35,6 +35,8 @@ MAX_CHANGED_SHARE = 0.12
 """Of the page's characters. If more lie in changed words, the stencil is likely wrong in unread ones too."""
 MIN_CHANGED_WORDS = 5
 """Tesseract changes its mind about a few words on any page, so fewer say nothing about the stencil."""
+CLEAR_SHARE = 0.9
+"""Of the characters read confidently. On such a page Tesseract does not take a number for letters."""
 WORD_MARGIN = 1
 """Pixels. Tesseract's box leaves out a word's blurred edge."""
 MIN_SIDE = 32
@@ -112,8 +114,9 @@ class _Witness:
         return cls(reader, before, scan.dpi * scale, scale)
 
     def plain_words(self) -> list[Box]:
-        """The confidently read words without a digit."""
-        words = (word for word in self.before.words if word.confidence >= CONFIDENT)
+        """The words without a digit: those read confidently, or all if nearly all were."""
+        is_clear = self.before.confident_characters >= CLEAR_SHARE * self.before.characters
+        words = (word for word in self.before.words if is_clear or word.confidence >= CONFIDENT)
         return [self._box(word) for word in words if not any(map(str.isdigit, word.text))]
 
     def changed_words(self, layering: Layering) -> list[Box]:

@@ -20,6 +20,7 @@ def light_taken(page, before, pixels):
 
 MARKS = {
     "faint pencil": lambda page: page.scribble(BOX, (235, 235, 235)),
+    "firm pencil": lambda page: page.scribble(BOX, (140, 140, 140), 0.02),
     "pencil through text": lambda page: page.scribble((0.5, 0.7, 2.0, 0.95), (215, 215, 215)),
     "red crayon": lambda page: page.scribble(BOX, (245, 170, 160), 0.02),
     "blue signature": lambda page: page.scribble(BOX, (40, 50, 170)),
@@ -128,7 +129,7 @@ def test_a_smudge_on_a_blank_page_is_not_traced():
         ((0, 0, 0.04, 3), (215, 215, 215), "The", True),
         ((0.33, 0.17, 0.35, 0.19), (190, 190, 190), "The", True),
         ((0.33, 0.17, 0.35, 0.19), (190, 190, 190), "750", False),
-        ((3.0, 2.0, 3.01, 2.1), (210, 210, 210), "The", False),
+        ((3.0, 2.0, 3.01, 2.13), (210, 210, 210), "The", False),
         ((3.0, 2.0, 3.04, 2.04), (255, 150, 150), "The", False),
     ],
     ids=["dust", "the sheet's edge", "beside a word", "beside a number", "a tick", "a red dot"],
@@ -137,6 +138,13 @@ def test_only_dirt_is_dropped_for_ink_alone(speck, colour, word, is_dirt):
     reading = Reading((Word(word, (85, 60, 170, 105), 95),))
     pixels = Page().text().box(speck, colour).scan()
     assert layered(pixels, reader=ScriptedReader(reading, reading)).is_ink_alone == is_dirt
+
+
+def test_a_speck_as_long_as_a_small_character_is_traced():
+    page, stroke = Page().text(), (3.0, 2.0, 3.012, 2.07)
+    layering = layered(page.box(stroke, (200, 200, 200)).scan())
+    assert layering.is_ink_alone
+    assert layering.stencils[0].ink[page.within(stroke)].mean() > 0.7
 
 
 def test_a_blank_page_has_no_stencil():
