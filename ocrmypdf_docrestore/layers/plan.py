@@ -68,6 +68,10 @@ class Plan:
             cells[max(top, 0) // unit : -(-bottom // unit), max(left, 0) // unit : -(-right // unit)] = 1
         return replace(self, pictures=cells)
 
+    def untraced(self) -> "Plan":
+        """The plan with the source's own pixels wherever there is ink."""
+        return replace(self, pictures=self.pictures | touching(self.halo, CELL))
+
 
 def _stamps(faulty: np.ndarray, coloured: np.ndarray) -> np.ndarray:
     coloured = np.pad(coloured[EDGE:-EDGE, EDGE:-EDGE], EDGE) if min(coloured.shape) > 2 * EDGE else coloured

@@ -35,6 +35,10 @@ MAX_CHANGED_SHARE = 0.12
 """Of the page's characters. If more lie in changed words, the stencil is likely wrong in unread ones too."""
 MIN_CHANGED_WORDS = 5
 """Tesseract changes its mind about a few words on any page, so fewer say nothing about the stencil."""
+MAX_CONFIDENCE_DROP = 2.0
+"""Points of Tesseract's mean confidence. A good stencil costs up to one, a clogged one about five."""
+LEGIBLE, MIN_CHARACTERS = 60, 200
+"""Below this mean confidence, or with fewer characters, that mean is noise."""
 CLEAR_SHARE = 0.9
 """Of the characters read confidently. On such a page Tesseract does not take a number for letters."""
 WORD_MARGIN = 1
@@ -69,8 +73,11 @@ def _layered(scan: Scan, reader: Reader) -> Layering:
         return layering  # blank
     witness = _Witness.of(scan, layering, reader)
     plain = ink_alone(separation, plan, layering, witness.plain_words())
-    boxes = witness.changed_words(plain or layering)
-    if boxes:
+    after = witness.read(plain or layering)
+    boxes = witness.changed_words(after)
+    if witness.is_less_sure(after):
+        layering, plan = _mend(separation, plan.keeping(boxes, scan.factor).untraced(), judge)
+    elif boxes:
         layering, plan = _mend(separation, plan.keeping(boxes, scan.factor), judge)
     elif plain:
         return plain
@@ -79,7 +86,8 @@ def _layered(scan: Scan, reader: Reader) -> Layering:
 
 def _forced_to_one_bit(scan: Scan, reader: Reader) -> Layering:
     layering = black_and_white(scan)
-    _Witness.of(scan, layering, reader).changed_words(layering)  # there is no layer to mend single words in
+    witness = _Witness.of(scan, layering, reader)
+    witness.changed_words(witness.read(layering))  # there is no layer to mend single words in
     return layering
 
 
@@ -119,9 +127,17 @@ class _Witness:
         words = (word for word in self.before.words if is_clear or word.confidence >= CONFIDENT)
         return [self._box(word) for word in words if not any(map(str.isdigit, word.text))]
 
-    def changed_words(self, layering: Layering) -> list[Box]:
+    def read(self, layering: Layering) -> Reading:
+        return self.reader.read(render_for_reading(layering), self.dpi, like=self.before)
+
+    def is_less_sure(self, after: Reading) -> bool:
+        """Whether tracing made legible print harder to read, which harms unconfirmed words too."""
+        before = _mean_confidence(self.before)
+        is_legible = self.before.characters >= MIN_CHARACTERS and before >= LEGIBLE
+        return is_legible and before - _mean_confidence(after) > MAX_CONFIDENCE_DROP
+
+    def changed_words(self, after: Reading) -> list[Box]:
         """The words that read differently in the layers. Gives up if that is so of much of the page."""
-        after = self.reader.read(render_for_reading(layering), self.dpi, like=self.before)
         words = [word for place in compare(self.before, after).differences for word in _lost_words(place)]
         share = sum(len(word.text) for word in words) / max(self.before.characters, 1)
         if share > MAX_CHANGED_SHARE and len(words) >= MIN_CHANGED_WORDS:
@@ -131,6 +147,10 @@ class _Witness:
     def _box(self, word: Word) -> Box:
         left, top, right, bottom = (round(edge / self.scale) for edge in word.box)
         return left - WORD_MARGIN, top - WORD_MARGIN, right + WORD_MARGIN, bottom + WORD_MARGIN
+
+
+def _mean_confidence(reading: Reading) -> float:
+    return sum(word.confidence * len(word.text) for word in reading.words) / max(reading.characters, 1)
 
 
 def _lost_words(difference: Difference) -> list[Word]:

@@ -82,6 +82,18 @@ def test_a_page_that_reads_differently_is_kept(pixels, bilevel):
     assert "reads differently" in reason
 
 
+def test_print_that_reads_less_surely_when_traced_is_not_traced(pixels):
+    def reading(confidence):
+        return Reading(
+            tuple(Word("breakwater", (x, 60, x + 30, 100), confidence) for x in range(0, 1000, 40))
+        )
+
+    layering = layered(pixels, reader=ScriptedReader(reading(80), reading(75)))
+    assert layering.stencils == ()
+    assert cv2.PSNR(pixels, render(layering)) > 33
+    assert layered(pixels, reader=ScriptedReader(reading(80), reading(79))).is_ink_alone
+
+
 def test_a_page_that_cannot_be_read_is_kept(pixels):
     class Broken:
         def read(self, grey, dpi, like=None):
