@@ -37,6 +37,8 @@ MIN_CHANGED_WORDS = 5
 """Tesseract changes its mind about a few words on any page, so fewer say nothing about the stencil."""
 MAX_CONFIDENCE_DROP = 2.0
 """Points of Tesseract's mean confidence. A good stencil costs up to one, a clogged one about five."""
+CHANGE_POINTS = 40
+"""What a changed word counts as having lost, since Tesseract is often just as sure of the wrong reading."""
 LEGIBLE, MIN_CHARACTERS = 60, 200
 """Below this mean confidence, or with fewer characters, that mean is noise."""
 CLEAR_SHARE = 0.9
@@ -133,16 +135,23 @@ class _Witness:
     def is_less_sure(self, after: Reading) -> bool:
         """Whether tracing made legible print harder to read, which harms unconfirmed words too."""
         before = _mean_confidence(self.before)
+        drop = before - _mean_confidence(after) + CHANGE_POINTS * self._share(self._lost(after))
         is_legible = self.before.characters >= MIN_CHARACTERS and before >= LEGIBLE
-        return is_legible and before - _mean_confidence(after) > MAX_CONFIDENCE_DROP
+        return is_legible and drop > MAX_CONFIDENCE_DROP
 
     def changed_words(self, after: Reading) -> list[Box]:
         """The words that read differently in the layers. Gives up if that is so of much of the page."""
-        words = [word for place in compare(self.before, after).differences for word in _lost_words(place)]
-        share = sum(len(word.text) for word in words) / max(self.before.characters, 1)
+        words = self._lost(after)
+        share = self._share(words)
         if share > MAX_CHANGED_SHARE and len(words) >= MIN_CHANGED_WORDS:
             raise _KeepError(f"{share:.0%} of the text reads differently in the layers")
         return [self._box(word) for word in words]
+
+    def _lost(self, after: Reading) -> list[Word]:
+        return [word for place in compare(self.before, after).differences for word in _lost_words(place)]
+
+    def _share(self, words: list[Word]) -> float:
+        return sum(len(word.text) for word in words) / max(self.before.characters, 1)
 
     def _box(self, word: Word) -> Box:
         left, top, right, bottom = (round(edge / self.scale) for edge in word.box)
