@@ -162,6 +162,11 @@ class Job:
         return self.options.mode.value == "strip"
 
     @property
+    def rasters_are_only_read(self) -> bool:
+        """Whether a page's raster is for OCR alone, and the user has not chosen who makes it."""
+        return self.options.lossless_reconstruction and self.options.rasterizer == "auto"
+
+    @property
     def output_name(self) -> str:
         target = self.options.output_file
         return Path(target).name if isinstance(target, str | Path) and target != "-" else "stream"
@@ -227,10 +232,17 @@ class Optimizer:
         options, saved = self.context.options, target.with_suffix(".docrestore.pdf")
         if options.optimize == 0:  # then it only makes a link, so this save is the last
             kind = options.extra_attrs.get("_actual_output_type", options.output_type)
-            pdf.save(saved, **_pipeline.get_pdf_save_settings(kind), linearize=self.linearize)
+            pdf.save(saved, **_pipeline.get_pdf_save_settings(kind) | {"linearize": self.linearize})
         else:
             pdf.save(saved, object_stream_mode=pikepdf.ObjectStreamMode.disable, compress_streams=False)
         return self.run(saved, target)
+
+    def text_layers(self, pdf: pikepdf.Pdf) -> Iterator[pikepdf.Stream]:
+        """The forms that hold the text which this job recognised."""
+        for number, page in enumerate(pdf.pages, 1):
+            if (self.work_folder / f"{number:06d}_ocr_hocr.hocr").exists():
+                forms = page.obj.get("/Resources", pikepdf.Dictionary()).get("/XObject", pikepdf.Dictionary())
+                yield from (form for name, form in forms.items() if name.startswith("/OCR-"))  # type: ignore[misc, union-attr]
 
     def reading(self, page: int) -> tuple[Path, Path] | None:
         """The image that the host gave Tesseract for this page and its hOCR, if read as the guard reads."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from ocrmypdf import Executor, OcrOptions, PdfContext
+    from ocrmypdf.helpers import Resolution
     from ocrmypdf.pdfinfo import PdfInfo
 
 
@@ -37,11 +38,33 @@ def validate(pdfinfo: PdfInfo, options: OcrOptions) -> None:
     from ocrmypdf_docrestore.host import Job
 
     if job := Job.of(options):
+        from ocrmypdf_docrestore.pipeline import warmup
         from ocrmypdf_docrestore.pipeline.flatten import flatten_pages
         from ocrmypdf_docrestore.pipeline.intake import refuse_unreadable
 
         refuse_unreadable(job)
         flatten_pages(job, pdfinfo)
+        if job.settings.uses_symbols and options.use_threads:  # a process must not fork while it loads
+            warmup.start()
+
+
+@hookimpl(tryfirst=True)
+def rasterize_pdf_page(
+    input_file: Path,
+    output_file: Path,
+    raster_device: str,
+    raster_dpi: Resolution,
+    pageno: int,
+    rotation: int | None,
+    options: OcrOptions | None,
+) -> Path | None:
+    from ocrmypdf_docrestore.host import Job
+
+    if options and raster_device.startswith("png") and (job := Job.of(options)):
+        from ocrmypdf_docrestore.pipeline.raster import rasterize
+
+        return rasterize(job, input_file, pageno - 1, raster_dpi.x, rotation or 0, output_file)
+    return None
 
 
 @hookimpl(tryfirst=True)
@@ -51,6 +74,9 @@ def optimize_pdf(
     from ocrmypdf_docrestore.host import Job, Optimizer
 
     if job := Job.of(context.options):
+        from ocrmypdf_docrestore.pipeline import warmup
+
+        warmup.wait()
         from ocrmypdf_docrestore.pipeline.finish import finish
 
         return finish(job, Optimizer(context, executor, linearize), input_pdf, output_pdf), []

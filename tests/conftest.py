@@ -1,6 +1,34 @@
+import os
+import shutil
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.scans import save_scan, text_page
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def scan(tmp_path):
+    return save_scan(tmp_path / "scan.pdf", [text_page(0)])
+
+
+@pytest.fixture
+def two_scans(tmp_path):
+    return save_scan(tmp_path / "scans.pdf", [text_page(0), text_page(1)])
+
+
+@pytest.fixture
+def program():
+    """Find a judge that a user may not have. CI must have it."""
+
+    def find(name):
+        if not (found := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return found
+
+    return find

@@ -18,6 +18,7 @@ MOST_ONE_BIT_PIXELS = 250_000_000
 MOST_TONE_PIXELS = 80_000_000
 """A3 at 600 dpi, or the largest phone photos."""
 _GREY_OR_RGB = ("/DeviceGray", "/DeviceRGB", "/CalGray", "/CalRGB")
+_UNSUPPORTED = (NotImplementedError, pikepdf.DependencyError, pikepdf.UnsupportedImageTypeError)
 _CODECS = ("/JBIG2Decode", "/CCITTFaxDecode", "/DCTDecode", "/JPXDecode")
 _MEANING = ("/ColorSpace", "/Decode", "/ImageMask", "/Mask", "/SMask", "/Metadata", "/OC", "/Alternates")
 
@@ -114,7 +115,7 @@ class Detached:
         try:
             if not np.array_equal(self.pixels() == 0, black.view(bool)):
                 raise ImageError("two decoders read it differently, so it may be damaged")
-        except (NotImplementedError, pikepdf.DependencyError, pikepdf.UnsupportedImageTypeError):
+        except _UNSUPPORTED:
             pass  # a coding that only PDFium reads
         ink_is_one = 2 * cv2.countNonZero(black) > black.size and not self.colour_keyed
         return Bilevel(black ^ 1 if ink_is_one else black, ink_is_one)
@@ -126,7 +127,9 @@ class Detached:
             try:
                 image = pikepdf.PdfImage(stored).as_pil_image()  # type: ignore[arg-type]
                 image.load()
-            except (OSError, ValueError, pikepdf.PdfError) as error:
+            except _UNSUPPORTED:
+                raise
+            except Exception as error:  # the decoders' errors share no narrower base
                 raise ImageError(f"it is damaged: {error}") from error
             wanted = "L" if channels(base_space(stored)) == 1 else "RGB"  # type: ignore[arg-type]
             return np.asarray(image if image.mode == wanted else image.convert(wanted))

@@ -10,6 +10,7 @@ from ocrmypdf_docrestore.host import Job, Optimizer, log
 from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pdf.pages import Picture
 from ocrmypdf_docrestore.pdf.reading import Detached, all_coded_data
+from ocrmypdf_docrestore.pdf.textlayer import compact
 from ocrmypdf_docrestore.pipeline import history
 from ocrmypdf_docrestore.pipeline.compress import compress
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error, log_reasons
@@ -27,6 +28,9 @@ def finish(job: Job, optimizer: Optimizer, source: Path, target: Path) -> Path:
         for page in pages:
             with left_alone_on_error(page.reasons, "larger than its photo"):
                 _shrink_flat_page(pdf, page)
+        for layer in optimizer.text_layers(pdf):
+            with left_alone_on_error([], "text left as it is"):
+                compact(layer)
         pdf.docinfo[history.SUMMARY_KEY] = job.notes["earlier"] or history.summary(
             job.settings, Totals.of(pages)
         )

@@ -26,7 +26,7 @@ def agglomerate(
     # To begin with, an entry is as popular as the glyphs for which it is about the best.
     least = np.full(len(copies), np.inf)
     np.minimum.at(least, pairs.glyphs[order], bits)
-    near_best = bits <= least[pairs.glyphs[order]] + 2
+    near_best = bits <= least[pairs.glyphs[order]] + 0.1
     uses = np.bincount(entries, copies[pairs.glyphs[order]] * near_best, len(entry_bits)) + 0.5
     chosen = np.full(len(copies), -1)
     for _ in range(PASSES):

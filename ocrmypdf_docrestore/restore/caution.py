@@ -88,15 +88,16 @@ def _find_stems(bitmaps: Bitmaps, stems: np.ndarray) -> None:
                 if bitmap[y, x]:
                     along, across = (x, y) if sideways else (y, x)
                     firsts[along], lasts[along] = min(firsts[along], across), across
-        reach = np.zeros((3, 2))
+        reach = np.zeros((4, 2))
         width, lean = _fit_stroke(firsts, lasts, reach)
         if max(reach[1, 0], reach[1, 1]) > RAGGED + 0.02 * length or width > 0.35 * length or abs(lean) > 0.4:
             continue
         hooked = reach[2, 1] - reach[2, 0] > 1 + 0.12 * length  # t, L
         armed = reach[0, 0] > 0.45 * length or reach[0, 1] > 0.22 * length  # 7, r, f, T
+        crossed = reach[3, 1] > max(RAGGED, 0.08 * length) and reach[3, 0] > 1  # t, f
         if max(reach[0, 0], reach[0, 1], reach[2, 0], reach[2, 1]) <= RAGGED:
             stems[index] = _BARE
-        elif sideways or not (hooked or armed):
+        elif sideways or not (hooked or armed or crossed):
             stems[index] = _SERIFS
 
 
@@ -104,7 +105,8 @@ def _find_stems(bitmaps: Bitmaps, stems: np.ndarray) -> None:
 def _fit_stroke(firsts: np.ndarray, lasts: np.ndarray, reach: np.ndarray) -> tuple[float, float]:
     """The width and lean of the stroke that best fits the middle half of these rows.
 
-    `reach` gets how far the head, that middle and the foot stick out to its left and its right.
+    `reach` gets how far the head, that middle, the foot, and the part of the head that is too low for a
+    serif, stick out to its left and its right.
     """
     start, end = len(firsts) * 3 // 10, len(firsts) * 4 // 5
     if end - start < 3:
@@ -118,6 +120,9 @@ def _fit_stroke(firsts: np.ndarray, lasts: np.ndarray, reach: np.ndarray) -> tup
         spread += (row - middle) ** 2
     for row in range(len(firsts)):
         axis, part = centre + (row - middle) * lean / spread, (row >= start) + (row >= end)
-        reach[part, 0] = max(reach[part, 0], axis - firsts[row] - (width - 1) / 2)
-        reach[part, 1] = max(reach[part, 1], lasts[row] - axis - (width - 1) / 2)
+        left, right = axis - firsts[row] - (width - 1) / 2, lasts[row] - axis - (width - 1) / 2
+        reach[part, 0], reach[part, 1] = max(reach[part, 0], left), max(reach[part, 1], right)
+        if len(firsts) / 5 <= row < start:
+            reach[3, 0] = max(reach[3, 0], left)
+            reach[3, 1] = max(reach[3, 1], right)
     return width, lean / spread

@@ -10,7 +10,7 @@ from ocrmypdf_docrestore.restore.search import leaders, nearest
 from ocrmypdf_docrestore.restore.shapes import Shapes, measure, trimmed
 from ocrmypdf_docrestore.restore.templates import MARGIN, PHASES, STEPS, Templates, average, locate, misfit
 
-SEED_TOLERANCES = (0.5, 0.42, 0.36)
+SEED_TOLERANCES = (0.5, 0.4)
 """Differing pixels for each pixel of outline, in each round. A shift of half a pixel alone gives 0.25."""
 CANDIDATES = 3
 """Classes that are tried for each glyph."""

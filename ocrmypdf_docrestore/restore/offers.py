@@ -5,7 +5,7 @@ import numpy as np
 from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, join, view
 from ocrmypdf_docrestore.restore.bound import stuck_pixels
-from ocrmypdf_docrestore.restore.caution import ALLOWANCE, FREE, STEADY
+from ocrmypdf_docrestore.restore.caution import ALLOWANCE, FREE
 from ocrmypdf_docrestore.restore.classes import Classes
 from ocrmypdf_docrestore.restore.entropy import Pairs
 from ocrmypdf_docrestore.restore.packed import difference
@@ -21,6 +21,8 @@ COMMON_COPIES = 3
 """A bitmap that occurs more often is a candidate as it stands."""
 PARTIAL_BITS, STUCK_BITS = 20.0, 7.0
 """What a move that the bound stops short still costs, and each pixel that it leaves behind."""
+CHANGE_BITS = 0.04
+"""For each changed pixel, so that of entries that cost the same, the one nearest to the scan is kept."""
 MOST_STUCK = 8
 """With more pixels left behind, the entry is hardly better than any other."""
 RESIZE = 0.35
@@ -54,12 +56,11 @@ def moves(
     starts = np.searchsorted(owners, np.arange(admitted.max(initial=0) + 2))
     room = np.diff(starts)[admitted[admitted >= 0]].sum()
     pairs = Pairs(np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, 2), np.int64))
-    stuck = np.empty(room, np.int64)
+    bits = np.empty(room)
     rows = np.zeros((2, glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0) + 8), np.uint64)
     profiles = _profiles(glyphs.bitmaps), _profiles(pool.bitmaps)
-    count = _moves(glyphs, admitted, freedom, pool, starts, *profiles, radius, rows, pairs, stuck)
-    bits = np.where(stuck[:count], PARTIAL_BITS + STUCK_BITS * stuck[:count], 0.0)
-    return Pairs(*(column[:count] for column in pairs)), bits
+    count = _moves(glyphs, admitted, freedom, pool, starts, *profiles, radius, rows, pairs, bits)
+    return Pairs(*(column[:count] for column in pairs)), bits[:count]
 
 
 @kernel
@@ -74,16 +75,15 @@ def _moves(
     radius: int,
     rows: np.ndarray,
     pairs: Pairs,
-    stuck: np.ndarray,
+    bits: np.ndarray,
 ) -> int:
     count, was, now = 0, rows[0], rows[1]
     for glyph in range(len(admitted)):
         for own in admitted[glyph]:
             for entry in range(starts[own], starts[own + 1] if own >= 0 else 0):
                 corner = aligned(glyphs.centres, glyph, pool.centres, entry)
-                allowed = freedom[glyph] >= STEADY or (
-                    difference(glyphs.packed, glyph, pool.packed, entry, *corner) <= ALLOWANCE[freedom[glyph]]
-                )
+                changed = difference(glyphs.packed, glyph, pool.packed, entry, *corner)
+                allowed = changed <= ALLOWANCE[freedom[glyph]]
                 for axis in range(2):
                     allowed &= abs(glyphs.spreads[glyph, axis] - pool.spreads[entry, axis]) <= RESIZE * radius
                     if allowed and freedom[glyph] < FREE:
@@ -95,7 +95,10 @@ def _moves(
                 pixels = stuck_pixels(glyphs.packed, glyph, pool.packed, entry, *corner, radius, was, now)
                 pixels += abs(glyphs.euler_numbers[glyph] - pool.euler_numbers[entry])
                 if pixels <= MOST_STUCK:
-                    pairs.glyphs[count], pairs.entries[count], stuck[count] = glyph, entry, pixels
+                    pairs.glyphs[count], pairs.entries[count] = glyph, entry
+                    bits[count] = CHANGE_BITS * changed + (
+                        PARTIAL_BITS + STUCK_BITS * pixels if pixels else 0
+                    )
                     pairs.corners[count, 0], pairs.corners[count, 1] = corner
                     count += 1
     return count

@@ -1,0 +1,35 @@
+"""Load the compiled kernels while the host waits for Tesseract, and not afterwards."""
+
+import threading
+
+_started: list[threading.Thread] = []
+
+
+def start() -> None:
+    if not _started:
+        _started.append(threading.Thread(target=run, name="docrestore-warmup"))
+        _started[0].start()
+
+
+def wait() -> None:
+    """Call this before importing the second stage: two threads must not import numba at once."""
+    for thread in _started:
+        thread.join()
+
+
+def run() -> None:
+    """Restore and code a small drawn page, which needs every kernel."""
+    import cv2
+    import numpy as np
+
+    from ocrmypdf_docrestore import restore
+
+    page = np.zeros((300, 800), np.uint8)
+    for line in range(1, 6):
+        cv2.putText(
+            page, "prepare these pages again " * 2, (20, 48 * line), cv2.FONT_HERSHEY_SIMPLEX, 1, 255, 2
+        )
+    noisy = cv2.blur(page, (3, 3)) + np.random.default_rng(0).normal(0, 12, page.shape) > 128
+    [sheet] = restore.cut_apart([restore.Page.of(noisy.view(np.uint8), 300)])
+    [plan] = restore.make_plans([sheet])
+    restore.encode([restore.restore(sheet, plan)], plan.entries)

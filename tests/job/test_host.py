@@ -1,0 +1,154 @@
+"""The host's options and features, with the plugin in the middle."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pikepdf
+import pypdfium2
+import pytest
+from pikepdf import Array, Dictionary, Name
+
+from ocrmypdf_docrestore.pdf.textlayer import compact
+from tests.jobs import first_image, run, streams, text
+from tests.scans import prose, save_scan, text_page
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"skip_text": True, "optimize": 0, "fast_web_view": 0},
+        {"redo_ocr": True, "optimize": 2, "fast_web_view": 0},
+        {"force_ocr": True, "optimize": 3, "output_type": "pdfa"},
+        {"deskew": True, "clean": True, "rotate_pages": True, "output_type": "auto"},
+        {"clean_final": True, "use_threads": False},
+        {"pdf_renderer": "sandwich", "optimize": 0, "output_type": "pdfa-1"},
+    ],
+    ids=str,
+)
+def test_host_options(scan, options):
+    output = run(scan, **options)
+    assert first_image(output)["coding"] == "jbig2 symbols"
+    assert prose(10)[2].split()[-1] in text(output)
+    assert pikepdf.open(output).is_linearized == ("fast_web_view" in options)
+
+
+def test_other_pages_keep_their_bytes(two_scans):
+    output = run(two_scans, pages="2")
+    assert streams(output)[0][0][1] == streams(two_scans)[0][0][1]
+    assert streams(output)[1][0][0] == "/JBIG2Decode"
+
+
+def test_links_forms_bookmarks_tags_attachments_metadata_and_old_text_survive(scan):
+    with pikepdf.open(run(scan, "old.pdf", docrestore=False)) as pdf:
+        page = pdf.pages[0]
+        link = Dictionary(Subtype=Name.Link, Rect=[9, 9, 50, 20], Dest=[page.obj, Name.Fit])
+        field = pdf.make_indirect(
+            Dictionary(Subtype=Name.Widget, FT=Name.Tx, T="sum", V="68", Rect=[60, 9, 90, 20])
+        )
+        page.Annots, pdf.Root.AcroForm = [pdf.make_indirect(link), field], Dictionary(Fields=[field])
+        pdf.Root.StructTreeRoot = pdf.make_indirect(
+            Dictionary(K=Dictionary(S=Name.P, Pg=page.obj, Alt="tagged"))
+        )
+        pdf.attachments["note.txt"], pdf.docinfo.Title = b"attached", "Minutes"
+        with pdf.open_outline() as outline:
+            outline.root.append(pikepdf.OutlineItem("Start", 0))
+        pdf.save(source := scan.with_name("rich.pdf"))
+    output = run(source, skip_text=True)
+    assert first_image(output)["pixels_changed"] > 0
+    assert text(output) == text(source)
+    with pikepdf.open(output) as pdf, pdf.open_outline() as outline:
+        assert [note.Subtype for note in pdf.pages[0].Annots] == [Name.Link, Name.Widget]
+        assert (pdf.Root.AcroForm.Fields[0].V, pdf.Root.StructTreeRoot.K.Alt, pdf.docinfo.Title) == (
+            "68",
+            "tagged",
+            "Minutes",
+        )
+        assert (pdf.attachments["note.txt"].get_file().read_bytes(), outline.root[0].title) == (
+            b"attached",
+            "Start",
+        )
+
+
+def test_a_born_digital_page_is_not_touched(tmp_path):
+    with pikepdf.new() as pdf:
+        page = pdf.add_blank_page()
+        page.Resources = Dictionary(
+            Font=Dictionary(F=Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica))
+        )
+        page.Contents = pdf.make_stream(content := b"BT /F 12 Tf 72 700 Td (typed) Tj ET")
+        pdf.save(source := tmp_path / "typed.pdf")
+    output = run(source, skip_text=True, docrestore_dewarp="always")
+    assert streams(output) == [[]]
+    with pikepdf.open(output) as pdf:
+        assert content in pdf.pages[0].Contents.read_bytes()
+
+
+def character_boxes(path):
+    with pypdfium2.PdfDocument(path) as pdf:
+        page = pdf[0].get_textpage()
+        found = page.get_text_range()
+        return found, np.array(
+            [page.get_charbox(n, loose=True) for n, letter in enumerate(found) if letter.isalnum()]
+        )
+
+
+@pytest.mark.parametrize("skew", [0, 0.012])
+def test_the_text_layer_shrinks_and_its_words_stay_in_place(scan, skew):
+    ink = text_page(0, 24)
+    save_scan(scan, [np.array([np.roll(column, round(skew * x)) for x, column in enumerate(ink.T)]).T])
+    plain = run(scan, "plain.pdf", docrestore=False)
+    with pikepdf.open(plain) as pdf:
+        [layer] = (form for form in pdf.pages[0].Resources.XObject.values() if form.Subtype == Name.Form)
+        before = len(layer.read_raw_bytes())
+        compact(layer)
+        assert len(layer.read_raw_bytes()) < 0.8 * before
+        pdf.save(output := scan.with_name("out.pdf"))
+    (old_text, old_boxes), (new_text, new_boxes) = character_boxes(plain), character_boxes(output)
+    assert (new_text, text(output).split()) == (old_text, text(plain).split())
+    assert np.abs(new_boxes - old_boxes).max() <= 0.25
+
+
+def test_text_that_is_not_the_hosts_plain_layer_is_left(scan):
+    with pikepdf.new() as pdf:
+        form = pdf.make_stream(
+            visible := b"BT 9 9 Td /F 9 Tf (seen) Tj ET " * 50, Resources=Dictionary(), BBox=Array()
+        )
+        compact(form)
+        assert form.read_bytes() == visible
+
+
+PAPERLESS = """
+import multiprocessing, sys
+
+def consume():
+    import ocrmypdf
+    ocrmypdf.ocr(
+        sys.argv[1], sys.argv[2], use_threads=True, jobs=1, language="eng", output_type="pdfa", progress_bar=False,
+        color_conversion_strategy="RGB", clean=True, deskew=True, rotate_pages=True, rotate_pages_threshold=12.0,
+        sidecar=sys.argv[2] + ".txt", docrestore=True, docrestore_report=sys.argv[3],
+    )
+
+worker = multiprocessing.get_context("fork").Process(target=consume, daemon=True)
+worker.start()
+worker.join()
+sys.exit(worker.exitcode)
+"""
+
+
+def test_as_paperless_calls_it_from_a_daemonic_worker_with_nowhere_to_cache(scan):
+    """Root can write anywhere, so the home is a file, and numba is told to ignore the install."""
+    (folder := scan.with_name("records")).mkdir()
+    (temporary := scan.with_name("tmp")).mkdir()
+    environment = {"PATH": os.environ["PATH"], "HOME": str(scan), "TMPDIR": str(temporary)}
+    environment["NUMBA_CACHE_LOCATOR_CLASSES"] = "UserProvidedCacheLocator,UserWideCacheLocator"
+    output = scan.with_name("archive.pdf")
+    subprocess.run([sys.executable, "-c", PAPERLESS, scan, output, folder], env=environment, check=True)
+    [written] = folder.iterdir()
+    assert json.loads(written.read_text())["totals"]["restored"] == 1
+    assert prose(10)[2] in text(output)
+    [cache] = temporary.iterdir()
+    assert cache.stat().st_mode & 0o777 == 0o700
+    assert list(cache.rglob("*.nbc"))

@@ -1,0 +1,71 @@
+"""Rare characters among many of their look-alike, judged by a reader that knows the font."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from scipy.ndimage import gaussian_filter
+from scipy.special import log_ndtr
+
+from ocrmypdf_docrestore import restore
+from tests.scans import FINE, font
+
+NOISE, CLEAR = 0.07, 7.0
+FAMILIES = [("8", "6"), ("0", "O"), ("l", "I"), ("l", "1"), ("e", "é"), ("e", "c"), ("i", "í"), ("h", "b"), ("25", "2.5"), ("2.5", "2,5")]  # fmt: skip
+
+
+def views(text, face, em):
+    """The text through the scanner's optics, at each shift of up to two pixels."""
+    side = 2 * em * FINE
+    cell = Image.new("L", (side, side))
+    ImageDraw.Draw(cell).text((side // 2, 3 * side // 4), text, 255, font(face, em), "ms")
+    seen = gaussian_filter(np.asarray(cell, np.float32) / 255, 0.6 * FINE)
+    shifts = range(-6, 7)
+    return np.array([[np.roll(seen, (y, x), (0, 1))[::FINE, ::FINE] for x in shifts] for y in shifts])
+
+
+def likelihood(cells, seen):
+    depth = (seen.reshape(-1, cells[0].size) - 0.45) / NOISE
+    ink, paper = log_ndtr(depth).clip(-6), log_ndtr(-depth).clip(-6)
+    return (cells.reshape(len(cells), -1) @ (ink - paper).T + paper.sum(axis=1)).max(axis=1)
+
+
+def swaps(face, em, tamper=lambda cells: None):
+    """How many cells that were clearly one of a pair are clearly the other, and how many changed at all."""
+    rng = np.random.default_rng(em)
+    pairs = [[views(text, face, em) for text in family] for family in FAMILIES]
+    rare = np.arange(300) == 150
+    phases = rng.integers(4, 8, (len(pairs), 300, 2))
+    grey = np.array(
+        [
+            [pair[int(r)][y, x] for r, (y, x) in zip(rare, at, strict=True)]
+            for pair, at in zip(pairs, phases, strict=True)
+        ]
+    )
+    cells = (grey + rng.normal(0, NOISE, grey.shape) > 0.45).astype(np.uint8)
+    page = restore.Page.of(cells.reshape(100, 30, 2 * em, 2 * em).swapaxes(1, 2).reshape(200 * em, -1), 300)
+    [page] = restore.cut_apart([page])
+    after = restore.restore(page, restore.make_plans([page])[0]).ink()
+    after = after.reshape(100, 2 * em, 30, 2 * em).swapaxes(1, 2).reshape(cells.shape)
+    tamper(after)
+    count = 0
+    for (common, other), old, new in zip(pairs, cells, after, strict=True):
+        was, now = (
+            np.where(rare, -1, 1) * (likelihood(one, common) - likelihood(one, other)) for one in (old, new)
+        )
+        count += ((was > CLEAR) & (now < -CLEAR)).sum()
+    return count, (after != cells).any(axis=(2, 3)).sum()
+
+
+@pytest.mark.parametrize("face", ["LiberationSans-Regular", "LiberationSerif-Regular", "LiberationMono-Bold"])
+@pytest.mark.parametrize("em", [19, 29, 42])
+def test_one_rare_character_among_hundreds_survives(face, em):
+    swapped, changed = swaps(face, em)
+    assert swapped == 0
+    assert changed > (1000 if em > 40 else 0)
+
+
+def test_the_judge_sees_a_planted_swap():
+    def plant(cells):
+        cells[0, 150] = cells[0, 0]
+
+    assert swaps("LiberationSerif-Regular", 29, plant)[0] == 1
