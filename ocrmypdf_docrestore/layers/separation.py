@@ -89,7 +89,10 @@ class Separation:
         """Drop the ink that pictures hide."""
         if not (plan.pictures > self.pictures).any():
             return layering
-        hidden = enlarge(_hidden_by(plan.pictures, self.scan), self.scan.factor, self.scan.shape)
+        hidden = _hidden_by(plan.pictures, self.scan)
+        if not (self.colours.traced > hidden).any():
+            return replace(layering, stencils=(), ink=self.colours.ink_colour)
+        hidden = enlarge(hidden, self.scan.factor, self.scan.shape)
         shown = cv2.dilate(1 - stretch(hidden, shape_of(self.ink)), square(1))
         ink, unit = self.ink.copy(), CELL * self.scan.factor * len(self.ink) / len(hidden)
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(plan.pictures)[2][1:]:
