@@ -45,13 +45,14 @@ def leaf(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+def _compiled(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**options)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:  # neither the install nor the home folder can be written, as on many servers
         with suppress(OSError, RuntimeError):
-            numba.config.CACHE_DIR = str(_private_temporary_folder())
+            numba.config.CACHE_DIR = str(_private_temporary_folder())  # type: ignore[attr-defined]
             compiled.enable_caching()
     return cast(Function, compiled)
 

@@ -30,7 +30,17 @@ log = logging.getLogger("ocrmypdf.docrestore")
 
 DEFAULT_TIMEOUT = 180.0
 """Seconds. The host takes 0 to mean that it should not OCR; the guard must read all the same."""
-_INCIDENTAL = {"input_file", "output_file", "sidecar", "jobs", "use_threads", "progress_bar", "quiet", "verbose", "keep_temporary_files"}  # fmt: skip
+_INCIDENTAL = {
+    "input_file",
+    "output_file",
+    "sidecar",
+    "jobs",
+    "use_threads",
+    "progress_bar",
+    "quiet",
+    "verbose",
+    "keep_temporary_files",
+}
 _TESSERACT_TUNING = (
     "tesseract_config",
     "tesseract_pagesegmode",
@@ -101,7 +111,7 @@ class Job:
             settings = settings_from(options.extra_attrs, os.environ)
         except OptionError as error:
             raise BadArgsError(str(error)) from None
-        return settings and cls(options, settings)
+        return cls(options, settings) if settings else None
 
     @classmethod
     def for_files(cls, arguments: argparse.Namespace, source: Path | IO[bytes], target: Path | str) -> "Job":
@@ -232,7 +242,8 @@ class Optimizer:
         options, saved = self.context.options, target.with_suffix(".docrestore.pdf")
         if options.optimize == 0:  # then it only makes a link, so this save is the last
             kind = options.extra_attrs.get("_actual_output_type", options.output_type)
-            pdf.save(saved, **_pipeline.get_pdf_save_settings(kind) | {"linearize": self.linearize})
+            settings: dict[str, Any] = _pipeline.get_pdf_save_settings(kind) | {"linearize": self.linearize}
+            pdf.save(saved, **settings)
         else:
             pdf.save(saved, object_stream_mode=pikepdf.ObjectStreamMode.disable, compress_streams=False)
         return self.run(saved, target)
@@ -242,7 +253,7 @@ class Optimizer:
         for number, page in enumerate(pdf.pages, 1):
             if (self.work_folder / f"{number:06d}_ocr_hocr.hocr").exists():
                 forms = page.obj.get("/Resources", pikepdf.Dictionary()).get("/XObject", pikepdf.Dictionary())
-                yield from (form for name, form in forms.items() if name.startswith("/OCR-"))  # type: ignore[misc, union-attr]
+                yield from (form for name, form in forms.items() if name.startswith("/OCR-"))  # type: ignore[misc]
 
     def reading(self, page: int) -> tuple[Path, Path] | None:
         """The image that the host gave Tesseract for this page and its hOCR, if read as the guard reads."""

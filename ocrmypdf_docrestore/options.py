@@ -74,7 +74,9 @@ def settings_from(keywords: Mapping[str, Any], environment: Mapping[str, str]) -
     try:
         if not TypeAdapter(bool).validate_python(switch):
             return None
-        return Settings(**{name[len(SWITCH) + 1 :]: value for name, value in given.items() if name != SWITCH})
+        return Settings.model_validate(
+            {name[len(SWITCH) + 1 :]: value for name, value in given.items() if name != SWITCH}
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         flag = "-".join([f"--{SWITCH}", *map(str, problem["loc"])])

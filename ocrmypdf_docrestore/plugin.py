@@ -73,7 +73,7 @@ def optimize_pdf(
 ) -> tuple[Path, Sequence[str]] | None:
     from ocrmypdf_docrestore.host import Job, Optimizer
 
-    if job := Job.of(context.options):
+    if (job := Job.of(context.options)) and job.notes:  # the host's hOCR API skips `validate`
         from ocrmypdf_docrestore.pipeline import warmup
 
         warmup.wait()

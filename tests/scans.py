@@ -10,8 +10,9 @@ from scipy.ndimage import gaussian_filter
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FINE = 4
 """Pages are drawn this much finer than they are scanned, so that letters meet the grid at every phase."""
-WORDS = """the harbour board ordered that seven barges should carry grain between northern ports during autumn and
-each master must keep an honest account of cargo weather wages and repairs for the annual audit""".split()  # noqa: SIM905
+WORDS = """the harbour board ordered that seven barges should carry grain between northern ports during
+autumn and each master must keep an honest account of cargo weather wages and repairs for the
+annual audit""".split()  # noqa: SIM905
 
 
 def prose(lines, seed=0, words=7):

@@ -14,7 +14,7 @@ def digest(name: str, source: bytes | Path | IO[bytes]) -> Digest:
     if isinstance(source, bytes | Path):
         with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
             return digest(name, file)
-    sha256 = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[arg-type]
+    sha256 = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
     size = source.seek(0, os.SEEK_END)
     source.seek(0)
     return Digest(name=printable(name), bytes=size, sha256=sha256)

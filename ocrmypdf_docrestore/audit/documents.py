@@ -32,7 +32,7 @@ class SeenImage:
         if self.detached is None:
             return None
         bilevel = self.detached.bilevel() if self.one_bit else two_valued(self.detached.pixels())
-        return bilevel and bilevel.ink
+        return bilevel.ink if bilevel else None
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Document:
         page = self._pdf.pages[number]
         content = content_of(page)
         symbols = any(jbig2.uses_symbols(jbig2_data(placed.image) or b"") for placed in content.images)
-        points, rotation = (content.box.width, content.box.height), int(page.obj.get("/Rotate", 0))  # type: ignore[arg-type]
+        points, rotation = (content.box.width, content.box.height), int(page.obj.get("/Rotate", 0))
         return SeenPage(self, number, points, rotation, [_seen(placed) for placed in content.images], symbols)
 
 

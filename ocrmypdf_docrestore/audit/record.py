@@ -111,8 +111,9 @@ class Totals(_Model):
 
     def __str__(self) -> str:
         return (
-            f"{self.pages} page{'s' * (self.pages != 1)}: {self.flattened} flattened, {self.layered} layered, "
-            f"{self.restored} restored; images {self.bytes_before:,} to {self.bytes_after:,} bytes; "
+            f"{self.pages} page{'s' * (self.pages != 1)}: "
+            f"{self.flattened} flattened, {self.layered} layered, {self.restored} restored; "
+            f"images {self.bytes_before:,} to {self.bytes_after:,} bytes; "
             f"{self.words_rolled_back} word{'s' * (self.words_rolled_back != 1)} rolled back"
         )
 

@@ -1,4 +1,4 @@
-"""Check a result against its original from the two files alone. Nothing that the encoder wrote is believed."""
+"""Check a result against its original from the two files alone, believing nothing the encoder wrote."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -21,8 +21,8 @@ FEWEST_WORDS = 8
 FOUND_AGAIN = 0.5
 """The share of a photo's words that its flat page must have. Some of them were misread in the photo."""
 FLATTENED_LIMITS = (
-    "a flattened page has no pixel in its old place, so bounded change, lost marks and CER cannot be checked; "
-    "only that the words which are legible in the photo are on the page"
+    "a flattened page has no pixel in its old place, so bounded change, lost marks and CER cannot be "
+    "checked; only that the words which are legible in the photo are on the page"
 )
 
 
@@ -50,7 +50,7 @@ class Verdict:
 
 def verify(original: Document, result: Document, reader: Reader, each: Callable = map) -> Verdict:
     """`each` maps a function over pairs of pages, drawing them in this thread."""
-    pages = list(each(lambda pair: _check(*pair, reader), _pairs(original, result, reader)))
+    pages = list(each(lambda pair: _check(pair[0], pair[1], reader), _pairs(original, result, reader)))
     counts_agree = len(pages) == len(original) and sum(len(page.result) for page in pages) == len(result)
     problems = (
         [] if counts_agree else [f"the original has {len(original)} pages and the result {len(result)}"]
@@ -177,4 +177,5 @@ def _words(page: SeenPage, reader: Reader) -> Counter[str]:
 
 def _places(boxes: list[Box], what: str, dpi: float) -> str:
     left, top = (round(25.4 * edge / dpi) for edge in boxes[0][:2])
-    return f"{len(boxes)} mark{'s' * (len(boxes) > 1)} {what}, first {left} mm from the left and {top} mm from the top"
+    place = f"{left} mm from the left and {top} mm from the top"
+    return f"{len(boxes)} mark{'s' * (len(boxes) > 1)} {what}, first {place}"

@@ -70,8 +70,9 @@ def run(arguments: argparse.Namespace, rest: list[str]) -> int:
     for name, message in sorted(failures.items()):
         console.print(f"failed: {name}: {message}", style="red")
     console.print(
-        f"{counts['done']} done, {counts['already done']} already done, {len(failures)} failed, {len(ignored)} ignored; "
-        f"{counts['bytes before']:,} to {counts['bytes after']:,} bytes. See {printable(str(target / SUMMARY))}"
+        f"{counts['done']} done, {counts['already done']} already done, {len(failures)} failed, "
+        f"{len(ignored)} ignored; {counts['bytes before']:,} to {counts['bytes after']:,} bytes. "
+        f"See {printable(str(target / SUMMARY))}"
     )
     return 1 if failures else 0
 

@@ -55,9 +55,8 @@ def _process(work: Work) -> Outcome:
     if target.exists() and (record is None or record.inputs[0].name != printable(source.name)):
         return Outcome("failed", f"{target} was not made from this file, and is kept; move it away")
     options = host.Job.for_files(work.arguments, source, target).description()
-    if record and target.exists() and record.options == options:
-        if (record.inputs[0], record.output) == (digest(source.name, source), digest(target.name, target)):
-            return Outcome("already done", "", record.inputs[0].bytes, record.output.bytes)
+    if record and _is_finished(work, record, options):
+        return Outcome("already done", "", record.inputs[0].bytes, record.output.bytes)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, ".", target.parent) as folder:
         partial = Path(folder, target.name)
@@ -70,6 +69,13 @@ def _process(work: Work) -> Outcome:
         move_into_place(record_of(partial), record_of(target))  # first, so that no output lacks one
         move_into_place(partial, target)
     return Outcome("done", "", source.stat().st_size, target.stat().st_size)
+
+
+def _is_finished(work: Work, record: Record, options: dict[str, str]) -> bool:
+    files = (record.inputs[0], work.source), (record.output, work.target)
+    return record.options == options and all(
+        path.exists() and digest(path.name, path) == was for was, path in files
+    )
 
 
 def _earlier_record(target: Path) -> Record | None:

@@ -1,6 +1,7 @@
 """Which files a batch takes, and where each one's output goes."""
 
 import os
+import re
 import shutil
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from ocrmypdf_docrestore.files import PARTIAL_SUFFIX
 
-SUFFIXES = {".pdf", ".tif", ".tiff", ".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".heic", ".heif", ".avif", ".webp", ".bmp", ".gif", ".jp2", ".pbm", ".pgm", ".ppm"}  # fmt: skip
+SUFFIXES = re.compile(r"\.(pdf|tiff?|jpe?g|jfif|mpo|png|hei[cf]|avif|webp|bmp|gif|jp2|p[bgp]m)", re.I)
 
 
 def pairs(
@@ -23,7 +24,7 @@ def pairs(
             ignored(link)
         taken = {_folded(one) for one in folders}
         for path in sorted((folder / one for one in files if not one.startswith(".")), key=_pdfs_first):
-            if path.suffix.lower() not in SUFFIXES:
+            if not SUFFIXES.fullmatch(path.suffix):
                 ignored(path)
                 continue
             output = next(one for one in _names(path) if _folded(one) not in taken)

@@ -73,7 +73,7 @@ def _places(before: tuple[Word, ...], after: tuple[Word, ...]) -> np.ndarray:
         sides = np.minimum(others[:, 2:], (right, bottom)) - np.maximum(others[:, :2], (left, top))
         smaller = np.minimum(other_areas, (right - left) * (bottom - top))
         overlapping = np.flatnonzero(sides.clip(0).prod(axis=1) > SAME_PLACE * smaller)
-        links += [(index, len(before) + other) for other in overlapping]
+        links += [(index, len(before) + other) for other in overlapping.tolist()]
     count = len(before) + len(after)
     ends = np.array(links, np.int64).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(count, count))

@@ -9,8 +9,8 @@ from pikepdf import Dictionary, Matrix, Name, Rectangle, Stream
 MOST_NESTING = 12
 """Forms within forms. Deeper ones are not looked into."""
 _TEXT = {"Tj", "TJ", "'", '"'}
-_DRAWING = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "sh", "INLINE IMAGE"}
-_OPERATORS = " ".join({"q", "Q", "cm", "Do", "Tr", "BI", "ID", "EI"} | _TEXT | _DRAWING - {"INLINE IMAGE"})
+_DRAWING = {"S", "s", "f", "F", "f*", "B", "B*", "b", "b*", "sh"}
+_OPERATORS = " ".join({"q", "Q", "cm", "Do", "Tr", "BI", "ID", "EI"} | _TEXT | _DRAWING)
 _INVISIBLE = 3
 
 
@@ -40,6 +40,8 @@ class Content:
     visible_text: bool = False
     hidden_text: bool = False
     drawing: bool = False
+    """Paths, shadings or inline images."""
+    inline_images: bool = False
 
     def share(self, placement: Placement) -> float:
         """How much of the visible page the image covers."""
@@ -54,7 +56,7 @@ class Content:
 def content_of(page: pikepdf.Page) -> Content:
     unit = float(page.obj.get("/UserUnit", 1))
     scale = Matrix().scaled(unit, unit)
-    left, bottom, right, top = (float(edge) for edge in page.cropbox)  # type: ignore[attr-defined]
+    left, bottom, right, top = (float(edge) for edge in page.cropbox)
     content = Content(scale.transform(Rectangle(left, bottom, right, top)))
     _walk(page.obj, page.obj.get("/Resources", Dictionary()), scale, 0, content, ())
     return content
@@ -74,25 +76,26 @@ def _walk(
         if operator in _TEXT:
             content.hidden_text |= text_mode == _INVISIBLE
             content.visible_text |= text_mode != _INVISIBLE
-        elif operator in _DRAWING:
+        elif operator in _DRAWING or operator == "INLINE IMAGE":
             content.drawing = True
+            content.inline_images |= operator not in _DRAWING
         elif operator == "q":
             saved.append((matrix, text_mode))
         elif operator == "Q" and saved:
             matrix, text_mode = saved.pop()
         elif operator == "cm":
-            matrix = Matrix(*map(float, operands)) @ matrix  # type: ignore[arg-type]
+            matrix = Matrix(*map(float, operands)) @ matrix
         elif operator == "Tr":
-            text_mode = int(operands[0])  # type: ignore[arg-type]
+            text_mode = int(operands[0])
         elif operator == "Do":
-            painted = resources.get("/XObject", Dictionary()).get(operands[0])  # type: ignore[arg-type]
+            painted = resources.get("/XObject", Dictionary()).get(str(operands[0]))
             if not isinstance(painted, Stream):
                 continue
             if painted.get("/Subtype") == Name.Image:
                 layers = (painted, painted.get("/Mask"))
                 content.images += [Placement(layer, matrix) for layer in layers if isinstance(layer, Stream)]
             elif len(path) < MOST_NESTING and painted.objgen not in path:
-                inner = Matrix(*map(float, painted.Matrix)) @ matrix if "/Matrix" in painted else matrix  # type: ignore[attr-defined]
+                inner = Matrix(*map(float, painted.Matrix)) @ matrix if "/Matrix" in painted else matrix
                 own = painted.get("/Resources", resources)
                 _walk(painted, own, inner, text_mode, content, (*path, painted.objgen))
             else:

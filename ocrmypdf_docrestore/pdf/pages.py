@@ -39,7 +39,7 @@ class Orientation:
 
     @classmethod
     def of(cls, page: pikepdf.Page, matrix: Matrix) -> "Orientation":
-        a, b, c, d, _, _ = (matrix @ Matrix().rotated(-int(page.obj.get("/Rotate", 0)))).shorthand  # type: ignore[arg-type]
+        a, b, c, d, _, _ = (matrix @ Matrix().rotated(-int(page.obj.get("/Rotate", 0)))).shorthand
         transposed = abs(b) > abs(a)
         return cls(True, b > 0, c > 0) if transposed else cls(False, d < 0, a < 0)
 

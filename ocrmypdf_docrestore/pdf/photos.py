@@ -120,7 +120,7 @@ def _saved_again(frame: Image.Image, lossy: bool) -> bytes:
         image, profile = (
             ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image,
             None,
-        )  # type: ignore[arg-type]
+        )
     elif image.mode not in ("1", "L", "RGB"):
         image = image.convert("RGB")
     saved, image.info = io.BytesIO(), {}

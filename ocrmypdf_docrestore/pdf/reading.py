@@ -34,7 +34,7 @@ class Bilevel:
 
 def filters(image: Stream) -> list[str]:
     names = image.get("/Filter", Array())
-    return [str(name) for name in (names if isinstance(names, Array) else [names])]  # type: ignore[attr-defined]
+    return [str(name) for name in (names if isinstance(names, Array) else [names])]
 
 
 def is_one_bit(image: Stream) -> bool:
@@ -82,7 +82,7 @@ def jpeg_layers(form: Stream) -> list[Stream]:
 
 
 def stored_bytes(image: Stream) -> int:
-    return len(image.get_raw_stream_buffer())  # type: ignore[arg-type]
+    return len(image.get_raw_stream_buffer())
 
 
 @dataclass(frozen=True)
@@ -157,12 +157,12 @@ def channels(space: pikepdf.Object | None) -> int:
 
 
 def _check_plain_tone(image: Stream) -> None:
-    if any(key in image for key in ("/Mask", "/SMask")) or image.get("/SMaskInData", 0):
+    if any(key in image for key in ("/Mask", "/SMask")) or int(image.get("/SMaskInData", 0)) > 0:
         raise ImageError("it has a mask")
     if "/ColorSpace" not in image or not channels(base_space(image)):
         raise ImageError("it is neither grey nor RGB")
     if int(image.get("/BitsPerComponent", 8)) > 8:
         raise ImageError("it has more than 8 bits a sample")
-    decode = [float(value) for value in image.get("/Decode", Array())]  # type: ignore[attr-defined]
+    decode = [float(value) for value in image.get("/Decode", Array())]
     if decode != [0, 1] * (len(decode) // 2):
         raise ImageError("its samples are remapped by a /Decode array")

@@ -50,8 +50,8 @@ def compact(form: Stream) -> None:
     try:
         widths = {
             name: _widths(font) for name, font in form.Resources.get("/Font", pikepdf.Dictionary()).items()
-        }  # type: ignore[arg-type]
-        data = bytes(deflate.zlib_compress(b"".join(_written(_words(form), widths)), 12))  # type: ignore[arg-type]
+        }
+        data = bytes(deflate.zlib_compress(b"".join(_written(_words(form), widths)), 12))
     except (_UnfamiliarError, ZeroDivisionError):
         return
     if len(data) < len(zlib.compress(form.read_bytes())):
@@ -63,11 +63,11 @@ def _widths(font: pikepdf.Object) -> dict[int, float]:
     if font.get("/Encoding") != Name("/Identity-H"):
         raise _UnfamiliarError
     face = font.DescendantFonts[0]
-    widths, items = {-1: float(face.get("/DW", 1000))}, iter(face.get("/W", Array()))  # type: ignore[call-overload]
+    widths, items = {-1: float(face.get("/DW", 1000))}, iter(face.get("/W", Array()))
     for first in items:
         following = next(items)
         run = following if isinstance(following, Array) else [next(items)] * (int(following) - int(first) + 1)
-        widths.update(enumerate(map(float, run), int(first)))  # type: ignore[arg-type]
+        widths.update(enumerate(map(float, run), int(first)))
     return widths
 
 
@@ -96,8 +96,8 @@ def _words(form: Stream) -> Iterator[_State]:
                 state = replace(state, font=str(name), size=float(size))
             case "Tz", stretch:
                 state = replace(state, stretch=float(stretch))
-            case "Tj", codes if placed and state.invisible and min(state.size, state.stretch) > 0:
-                yield replace(state, codes=bytes(codes))
+            case "Tj", _ if placed and state.invisible and min(state.size, state.stretch) > 0:
+                yield replace(state, codes=bytes(operands[0]))
                 placed = False
             case _:
                 raise _UnfamiliarError

@@ -87,7 +87,7 @@ def shield(image: Stream) -> None:
 
 
 def _swap_meanings(image: Stream) -> None:
-    first, second = image.get("/Decode", Array([0, 1]))  # type: ignore[misc]
+    first, second = image.get("/Decode", Array([0, 1]))
     space = image.get("/ColorSpace")
     if space is not None and is_indexed(space) and (first, second) == (0, 1) and space[2] == 1:
         colours = space[3].read_bytes() if isinstance(space[3], Stream) else bytes(space[3])

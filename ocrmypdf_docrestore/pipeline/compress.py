@@ -20,7 +20,7 @@ from ocrmypdf_docrestore.pipeline.storing import Store
 from ocrmypdf_docrestore.pipeline.survey import Task, survey
 from ocrmypdf_docrestore.pipeline.workers import Workers
 
-GROUP_WEIGHT = 100_000_000
+GROUP_WEIGHT = 800_000_000
 """About 130,000 glyphs at 300 dpi. It bounds memory, and the dictionary that viewers decode for each page."""
 FEWEST_GLYPHS = 30
 """An image with fewer would save less than a run of Tesseract is worth, and keeps its pixels."""
@@ -28,10 +28,11 @@ FEWEST_GLYPHS = 30
 
 def compress(job: Job, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> dict[int, Preview]:
     """Recode the images of `pdf` and fill in the records. Returns pictures by page number, if wanted."""
-    tasks, previews = survey(job, pdf, pages), {}
+    tasks = [task for task in survey(job, pdf, pages) if task.layerable or not task.lossy_source]
     reader, store = Reader(job.languages, job.timeout), Store(pdf, job.settings)
+    previews: dict[int, Preview] = {}
     with Workers(job.workers) as workers, job.progress("Restoring", len(tasks), "image") as bar:
-        stage = _Stage(job, optimizer, reader, workers)
+        stage, done = _Stage(job, optimizer, reader, workers), 0
         opened = workers.map(lambda item: open_image(*item, job.settings, reader), _detached(tasks))
         for group in _groups(opened):
             failure: list[str] = []
@@ -42,17 +43,17 @@ def compress(job: Job, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageR
                     store.give_up(image, failure[0])
                 if image.preview and image.sheets:
                     previews.setdefault(image.task.page.number, image.preview)
+            bar.update(completed=(done := done + len(group)))
     return previews
 
 
 def _detached(tasks: list[Task]) -> Iterator[tuple[Task, Detached]]:
     for task in tasks:
-        if task.layerable or not task.lossy_source:
-            image = None
-            with left_alone_on_error(task.record.reasons, "left as it is"):
-                image = Detached.of(task.image)
-            if image:
-                yield task, image
+        image = None
+        with left_alone_on_error(task.record.reasons, "left as it is"):
+            image = Detached.of(task.image)
+        if image:
+            yield task, image
 
 
 def _groups(images: Iterable[Opened]) -> Iterator[list[Opened]]:
@@ -98,13 +99,7 @@ class _Stage:
         self, owners: list[Opened], sheets: list[restore.Page], tick: Callable[[], None]
     ) -> tuple[list[restore.Page], jbig2.Bitmaps | None]:
         """Also gives the dictionary that they were restored by, unless most were not."""
-        for owner in owners:
-            if owner.task.keep_pixels:
-                owner.task.record.reasons.append(f"not restored: {owner.task.keep_pixels}")
-        wanted = [
-            not o.task.keep_pixels and s.glyphs.size >= FEWEST_GLYPHS
-            for o, s in zip(owners, sheets, strict=True)
-        ]
+        wanted = list(map(_may_restore, owners, sheets))
         if not any(wanted):
             return sheets, None
         plans = restore.make_plans(sheets)
@@ -124,6 +119,13 @@ class _Stage:
         changed = [new is not old for new, old in zip(results, sheets, strict=True)]
         mostly = np.average(changed, weights=[sheet.glyphs.size for sheet in sheets]) > 0.5
         return results, plans[0].entries if mostly else None
+
+
+def _may_restore(owner: Opened, sheet: restore.Page) -> bool:
+    objection = owner.task.keep_pixels or "it has too few glyphs" * (sheet.glyphs.size < FEWEST_GLYPHS)
+    if objection:
+        owner.task.record.reasons.append(f"not restored: {objection}")
+    return not objection
 
 
 def _labelled(owner: Opened, sheet: restore.Page, data: bytes, shared: bytes) -> Coded:

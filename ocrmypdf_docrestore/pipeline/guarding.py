@@ -59,15 +59,14 @@ def _guarded(opened: Opened, sheet: Page, restored: Page, witness: Witness) -> P
     record.cer, record.unread_ink = round(comparison.cer, 4), round(_unread_share(scan, before), 4)
     passed = comparison.cer <= CER_LIMIT
     detail = f"read before and after restoration: CER {comparison.cer:.2%}, limit {CER_LIMIT:.0%}"
-    outcome = "success" if passed else "failure"
     events.append(
         Event(
             eventType="validation",
             eventDetail=detail,
-            eventOutcome=outcome,
+            eventOutcome="success" if passed else "failure",
             linkingAgentIdentifier="tesseract",
         )
-    )  # type: ignore[arg-type]
+    )
     if not passed:
         record.reasons.append(f"not restored: more than {CER_LIMIT:.0%} of the text would read differently")
         return sheet

@@ -35,10 +35,14 @@ class Opened:
 
     @property
     def weight(self) -> int:
-        """Roughly the bytes that it holds while its group is worked on, over eight."""
+        """Roughly the bytes of memory that it takes while its group is worked on."""
         stencils = self.layering.stencils if self.layering else ()
-        pages = sum(len(sheet.glyphs.pixels) + sheet.scan.rows.size // 4 for sheet in self.sheets)
-        return pages + sum(stencil.ink.size for stencil in stencils) // 8
+        glyphs = sum(3500 * sheet.glyphs.size + 5 * len(sheet.glyphs.pixels) for sheet in self.sheets)
+        return (
+            glyphs
+            + sum(2 * sheet.scan.rows.size for sheet in self.sheets)
+            + sum(one.ink.size for one in stencils)
+        )
 
 
 def open_image(task: Task, image: Detached, settings: Settings, reader: Reader) -> Opened:

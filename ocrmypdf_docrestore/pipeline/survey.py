@@ -37,9 +37,9 @@ def survey(job: Job, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> list[Task]:
     unselected = set()
     for number, page in enumerate(pdf.pages):
         with left_alone_on_error(pages[number].reasons, "left as it is"):
-            if job.selects(number) and (content := content_of(page)).drawing:
+            content = content_of(page)
+            if content.inline_images and job.selects(number):
                 page.externalize_inline_images(LARGE_INLINE)
-            if not job.selects(number) or content.drawing:
                 content = content_of(page)
             for placement in content.images:
                 key = placement.image.objgen

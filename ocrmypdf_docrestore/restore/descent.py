@@ -46,7 +46,7 @@ def descend(
     for index in range(len(pairs.glyphs)):
         glyph = view(glyphs, pairs.glyphs[index])
         planes = np.zeros((2, glyph.shape[0] + 2 * ROOM, glyph.shape[1] + 2 * ROOM), np.uint8)
-        paste(glyph, planes[0], np.int64(ROOM), np.int64(ROOM))
+        paste(glyph, planes[0], np.int64(ROOM), np.int64(ROOM))  # type: ignore[arg-type]
         if pairs.entries[index] >= 0:
             top, left = pairs.corners[index, 0] + ROOM, pairs.corners[index, 1] + ROOM
             paste(view(entries, pairs.entries[index]), planes[1], top, left)

@@ -68,7 +68,9 @@ _REFINEMENT_TAPS = _taps(
 
 def learn_conditional(glyphs: Bitmaps, entries: Bitmaps, pairs: Pairs) -> Prior:
     glyph, entry, corners = pairs.take(_sample(len(pairs.glyphs)))
-    steps = script.steps(len(glyph), (script.REFINED_BITMAP, True, glyph, entry, *corners.T))
+    steps = script.steps(
+        len(glyph), (script.REFINED_BITMAP, True, glyph, entry, corners[:, 0], corners[:, 1])
+    )
     bits = _fitted(script.decisions(steps, glyphs, entries, 0, TEMPLATE))
     return Prior(bits, _REFINEMENT_TAPS, 2 * REFINEMENT_CONTEXTS)
 

@@ -84,7 +84,7 @@ class Page:
         return replace(self, parts=parts, glyphs=glyphs, corners=corners)
 
     def rolled_back(self, boxes: np.ndarray) -> "Page":
-        """With the scan's pixels in each (top, left, bottom, right), and wherever the bound then needs them."""
+        """With the scan's pixels in each (top, left, bottom, right), and where the bound needs them."""
         return self._with_scanned(boxes).within_bound() if len(boxes) else self
 
     def within_bound(self) -> "Page":

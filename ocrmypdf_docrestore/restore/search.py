@@ -80,8 +80,8 @@ def _find(
     for index in range(len(drawers)):
         listed[:], listed_by[:], found_by[:] = -1, np.inf, np.inf
         _shortlist(cabinet, drawers[index], shapes.summaries[index], distances, listed, listed_by)
-        for other in listed:
-            if other >= 0:
+        for rank in range(shortlist):
+            if (other := listed[rank]) >= 0:
                 top, left = aligned(shapes.centres, index, pool.centres, other)
                 pixels = difference(shapes.packed, index, pool.packed, other, top, left)
                 _rank(found[index], found_by, other, np.float32(pixels))

@@ -173,7 +173,7 @@ def _misfit(
         for x in range(laid.shape[1]):
             depth = np.float32(0.5) - _sample(field, y, x, down, across)
             if (depth > 0) == (laid[y, x] > 0):
-                error = min(max(depth, -0.5), 0.5)
+                error = min(max(float(depth), -0.5), 0.5)
                 total += error * error
                 for around in range(9):
                     windows[np.uintp(y + around // 3), np.uintp(x + around % 3)] += error

@@ -50,9 +50,7 @@ def main():
     arguments, options = parser.parse_known_args()
     arguments.out.mkdir(exist_ok=True)
     table, ratios = peers(arguments.shared), {}
-    print(
-        f"{'times smaller than jbig2enc generic':36} pages    bytes  ours jbig2enc -s  minidjvu  core s/page  MB"
-    )
+    print(f"{'against jbig2enc generic':36} pages    bytes  ours jbig2enc -s  minidjvu  core s/page  MB")
     for name in arguments.only or table:
         source, output = arguments.shared / f"corpus/bilevel/{name}.tif", arguments.out / f"{name}.pdf"
         if not (costs := output.with_suffix(".cost")).exists():

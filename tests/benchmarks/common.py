@@ -13,8 +13,17 @@ from PIL import Image, ImageSequence
 
 from ocrmypdf_docrestore import restore
 
-PRINT_SET = """journal-cacm-aho journal-ieee-sift journal-law-kimble laser-tex-lynch patent-us5231876 tables-brown-72p
-tables-millard-600dpi tables-wyandotte-200dpi typewritten-actors""".split()  # noqa: SIM905
+PRINT_SET = [
+    "journal-cacm-aho",
+    "journal-ieee-sift",
+    "journal-law-kimble",
+    "laser-tex-lynch",
+    "patent-us5231876",
+    "tables-brown-72p",
+    "tables-millard-600dpi",
+    "tables-wyandotte-200dpi",
+    "typewritten-actors",
+]
 PROGRAMS = Path(sys.executable).parent
 
 

@@ -126,9 +126,10 @@ import multiprocessing, sys
 def consume():
     import ocrmypdf
     ocrmypdf.ocr(
-        sys.argv[1], sys.argv[2], use_threads=True, jobs=1, language="eng", output_type="pdfa", progress_bar=False,
-        color_conversion_strategy="RGB", clean=True, deskew=True, rotate_pages=True, rotate_pages_threshold=12.0,
-        sidecar=sys.argv[2] + ".txt", docrestore=True, docrestore_report=sys.argv[3],
+        sys.argv[1], sys.argv[2], use_threads=True, jobs=1, language="eng", output_type="pdfa",
+        progress_bar=False, color_conversion_strategy="RGB", clean=True, deskew=True, rotate_pages=True,
+        rotate_pages_threshold=12.0, sidecar=sys.argv[2] + ".txt",
+        docrestore=True, docrestore_report=sys.argv[3],
     )
 
 worker = multiprocessing.get_context("fork").Process(target=consume, daemon=True)

@@ -56,13 +56,19 @@ def codings(ink):
         "stencil": (packed(1 - ink), {"ImageMask": True}),
         "stencil inverted": (packed(ink), {"ImageMask": True} | inverted),
         "indexed": (packed(1 - ink), GREY | {"ColorSpace": indexed(NAVY_ON_CREAM)}),
-        "indexed swapped": (packed(ink), GREY | {"ColorSpace": indexed(NAVY_ON_CREAM[3:] + NAVY_ON_CREAM[:3])}),
+        "indexed swapped": (
+            packed(ink),
+            GREY | {"ColorSpace": indexed(NAVY_ON_CREAM[3:] + NAVY_ON_CREAM[:3])},
+        ),
         "white on black": (packed(ink), GREY),
         "colour key": (packed(1 - ink), GREY | {"Mask": Array([1, 1])}),
         "two greys": ((230 - 200 * ink).tobytes(), GREY | {"BitsPerComponent": 8}),
         "black and white bytes": ((255 - 255 * ink).tobytes(), GREY | {"BitsPerComponent": 8}),
-        "two colours": (np.frombuffer(NAVY_ON_CREAM, np.uint8).reshape(2, 3)[1 - ink].tobytes(), {"ColorSpace": Name.DeviceRGB, "BitsPerComponent": 8}),
-    }  # fmt: skip
+        "two colours": (
+            np.frombuffer(NAVY_ON_CREAM, np.uint8).reshape(2, 3)[1 - ink].tobytes(),
+            {"ColorSpace": Name.DeviceRGB, "BitsPerComponent": 8},
+        ),
+    }
 
 
 def image(pdf, ink, coding="g4"):

@@ -53,7 +53,8 @@ def test_a_damaged_model_stops_the_job_before_it_starts(scan):
 
 
 def test_unasked_it_changes_nothing_and_imports_nothing_heavy(scan):
-    script = "import ocrmypdf, sys; ocrmypdf.ocr(*sys.argv[1:], ocr_engine='none', output_type='pdf'); print(*sys.modules)"
+    script = "import ocrmypdf, sys; ocrmypdf.ocr(*sys.argv[1:], ocr_engine='none', output_type='pdf')"
+    script += "; print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", script, scan, output := scan.with_name("out.pdf")], text=True
     )

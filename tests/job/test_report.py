@@ -51,7 +51,8 @@ def in_browser(chromium, page, probe):
     """What `probe`, a JavaScript expression, gives once the page has loaded."""
     script = f"<script>onload = async () => document.body.dataset.probe = await ({probe})</script>"
     (probed := page.with_name("probed.html")).write_text(page.read_text() + script)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # fmt: skip
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync"
+    flags += " --disable-background-networking --disable-component-update"
     command = [
         chromium,
         *flags.split(),
@@ -75,7 +76,7 @@ def test_the_html_view_shows_its_pictures_slides_and_keeps_names_as_text(scan, p
         slider.value = 20;
         slider.dispatchEvent(new Event("input", {bubbles: true}));
         const widths = await Promise.all([...document.images].map(({src}) => new Promise(done =>
-            Object.assign(new Image(), {onload: event => done(event.target.width), onerror: () => done(0), src}))));
+            Object.assign(new Image(), {src, onload: e => done(e.target.width), onerror: () => done(0)}))));
         return [widths.length > 10 && widths.every(Boolean), getComputedStyle(before).clipPath,
                 document.querySelector("dd").textContent.includes("onerror"), document.title.slice(0, 10)];
     })()"""
@@ -88,5 +89,6 @@ def test_a_thousand_pages_each_have_a_row_and_read_text_stays_text(tmp_path, pro
     stored.pages = [stored.pages[0].model_copy(update={"number": number}) for number in range(1, 1001)]
     assert len(html.illustrated(stored.pages)) == html.MOST_ILLUSTRATED
     (page := tmp_path / "report.html").write_text(html.render(stored, {}))
-    probe = "[document.querySelectorAll('summary').length, document.images.length, JSON.parse(record.text).pages.length]"
+    probe = "[document.querySelectorAll('summary'), document.images, JSON.parse(record.text).pages]"
+    probe += ".map(list => list.length)"
     assert in_browser(program("chromium"), page, probe) == "1000,0,1000"

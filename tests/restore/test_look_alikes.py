@@ -10,7 +10,18 @@ from ocrmypdf_docrestore import restore
 from tests.scans import FINE, font
 
 NOISE, CLEAR = 0.07, 7.0
-FAMILIES = [("8", "6"), ("0", "O"), ("l", "I"), ("l", "1"), ("e", "é"), ("e", "c"), ("i", "í"), ("h", "b"), ("25", "2.5"), ("2.5", "2,5")]  # fmt: skip
+FAMILIES = [
+    ("8", "6"),
+    ("0", "O"),
+    ("l", "I"),
+    ("l", "1"),
+    ("e", "é"),
+    ("e", "c"),
+    ("i", "í"),
+    ("h", "b"),
+    ("25", "2.5"),
+    ("2.5", "2,5"),
+]
 
 
 def views(text, face, em):
