@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+import cv2
 import pikepdf
 
 from ocrmypdf_docrestore.audit.record import Event, PageRecord, Totals
@@ -15,8 +16,8 @@ from ocrmypdf_docrestore.pipeline import history
 from ocrmypdf_docrestore.pipeline.compress import compress
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error, log_reasons
 
-FALLING_QUALITIES = (85, 75, 60, 45, 30)
-"""For a flattened page that stays a JPEG, until it is smaller than its photo."""
+SHRINKING = ((85, 1), (70, 1), (55, 1), (55, 0.8), (50, 0.65), (50, 0.5))
+"""Qualities and scales for a flattened page that stays a JPEG, until it is smaller than its photo."""
 PHOTO_SHARE = 0.7
 """It has to be this much smaller: the host would have deflated the photo, and read fewer words."""
 
@@ -55,12 +56,15 @@ def _shrink_flat_page(pdf: pikepdf.Pdf, page: PageRecord) -> None:
     if record.bytes_before > budget:
         image = content_of(pdf.pages[page.number - 1]).images[0].image
         pixels = Detached.of(image).pixels()
-        for quality in FALLING_QUALITIES:
-            if len((picture := Picture.of(pixels, record.dpi, quality)).jpeg) <= budget:
+        for quality, scale in SHRINKING:
+            smaller = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            if len((picture := Picture.of(smaller, scale * record.dpi, quality)).jpeg) <= budget:
                 break
         picture.write_to(image)
         record.coding, record.bytes_after = "jpeg", len(picture.jpeg)
-        page.events.append(Event(eventType="compression", eventDetail=f"jpeg: quality {quality}"))
+        page.events.append(
+            Event(eventType="compression", eventDetail=f"jpeg: quality {quality}, scale {scale}")
+        )
 
 
 def _objection(job: Job, optimizer: Optimizer, source: Path, result: Path, pages: list[PageRecord]) -> str:

@@ -81,7 +81,8 @@ def _find(
         listed[:], listed_by[:], found_by[:] = -1, np.inf, np.inf
         _shortlist(cabinet, drawers[index], shapes.summaries[index], distances, listed, listed_by)
         for rank in range(shortlist):
-            if (other := listed[rank]) >= 0:
+            other = listed[rank]
+            if other >= 0:
                 top, left = aligned(shapes.centres, index, pool.centres, other)
                 pixels = difference(shapes.packed, index, pool.packed, other, top, left)
                 _rank(found[index], found_by, other, np.float32(pixels))

@@ -1,6 +1,8 @@
 """Tesseract's CER against the true text, before and after a job.
 
-python -m tests.benchmarks.accuracy SCAN.tif RESULT.pdf      the truth is SCAN.txt, with form feeds between pages
+python -m tests.benchmarks.accuracy SCAN.tif RESULT.pdf
+
+The truth is SCAN.txt, with form feeds between pages.
 """
 
 import sys

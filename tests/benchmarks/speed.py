@@ -1,7 +1,7 @@
 """Timings. Run on an idle machine.
 
 python -m tests.benchmarks.speed SHARED coders [--jbig2 PATH]   one core each, beside jbig2enc and minidjvu
-python -m tests.benchmarks.speed SHARED jobs FILE [FILE ...]    whole jobs through each door, beside plain ocrmypdf
+python -m tests.benchmarks.speed SHARED jobs FILE [FILE ...]    each door, beside plain ocrmypdf
 python -m tests.benchmarks.speed SHARED fixed                   what a job costs before its first page
 """
 

@@ -21,7 +21,7 @@ HERE = Path(__file__).parent
 
 
 def last_pages(source, count, target):
-    """With each image filling a page of as many points as it has pixels, so that drawing it is decoding it."""
+    """Each page gets as many points as its image has pixels, so that drawing it is decoding it."""
     with pikepdf.open(source) as pdf:
         del pdf.pages[: max(len(pdf.pages) - count, 0)]
         for page in pdf.pages:
