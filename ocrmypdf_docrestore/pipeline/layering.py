@@ -1,6 +1,6 @@
 """Layer a grey or colour page, check the result against it, and spend more bytes or give up."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -134,10 +134,16 @@ class _Witness:
 
     def is_less_sure(self, after: Reading) -> bool:
         """Whether tracing made legible print harder to read, which harms unconfirmed words too."""
-        before = _mean_confidence(self.before)
-        drop = before - _mean_confidence(after) + CHANGE_POINTS * self._share(self._lost(after))
-        is_legible = self.before.characters >= MIN_CHARACTERS and before >= LEGIBLE
-        return is_legible and drop > MAX_CONFIDENCE_DROP
+        before = self.before
+        if before.characters < MIN_CHARACTERS or _mean_confidence(before.words) < LEGIBLE:
+            return False
+        # A formula that is split differently moves the mean, so the words that read the same must agree.
+        changed = {w for d in compare(before, after).differences for w in d.words_before + d.words_after}
+        drop = min(
+            _mean_confidence(before.words, without) - _mean_confidence(after.words, without)
+            for without in ((), changed)
+        )
+        return drop + CHANGE_POINTS * self._share(self._lost(after)) > MAX_CONFIDENCE_DROP
 
     def changed_words(self, after: Reading) -> list[Box]:
         """The words that read differently in the layers. Gives up if that is so of much of the page."""
@@ -158,8 +164,9 @@ class _Witness:
         return left - WORD_MARGIN, top - WORD_MARGIN, right + WORD_MARGIN, bottom + WORD_MARGIN
 
 
-def _mean_confidence(reading: Reading) -> float:
-    return sum(word.confidence * len(word.text) for word in reading.words) / max(reading.characters, 1)
+def _mean_confidence(words: Sequence[Word], without: Container[Word] = ()) -> float:
+    words = [word for word in words if word not in without]
+    return sum(word.confidence * len(word.text) for word in words) / max(sum(len(w.text) for w in words), 1)
 
 
 def _lost_words(difference: Difference) -> list[Word]:
