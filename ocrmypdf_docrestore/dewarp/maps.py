@@ -74,8 +74,13 @@ class Mapper:
         """The part of the photo that holds the page, merely cropped."""
         return _around(FRAME, np.clip(page.grid(9), 0, 1))
 
+    def _straightened(self, page: PageMap) -> Warp:
+        warp = straighten(page.ink, page.warp)
+        checks.require_unfolded(warp)
+        return evenly_spaced(warp, self.photo_size)
+
     def network_and_lines(self) -> list[PageMap]:
-        return self._checked(lambda page: evenly_spaced(straighten(page.ink, page.warp), self.photo_size))
+        return self._checked(self._straightened)
 
     def network(self) -> list[PageMap]:
         return self._checked(lambda page: page.warp)

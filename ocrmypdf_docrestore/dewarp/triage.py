@@ -31,6 +31,7 @@ LETTER_SPREAD = 0.5  # log of the ratio of heights, as between a and b
 FEWEST_MARKS = 15  # three words
 ROW_SHARE = 0.1  # of the marks; print has 0.25 to 0.85 of them in rows, and other subjects under 0.05
 LOOSE_SHARE = 0.6  # of the ink; handwriting and music are small separate marks, and other subjects are not
+LOOSE_ORDER = 0.18  # orderliness; a starry sky is small separate marks too, and has 0.1
 RULED = (0.6, 300)  # orderliness, and stretches followed, of ruled or squared paper
 
 
@@ -109,6 +110,7 @@ def shows_writing(ink: np.ndarray, *, on_sheet: bool) -> bool:
     if len(marks) >= FEWEST_MARKS:
         if _letters_in_rows(marks) >= max(FEWEST_MARKS, ROW_SHARE * len(marks)):
             return True
-        if on_sheet and marks[:, 4].sum() > LOOSE_SHARE * np.sum(ink > lines.MARK_LEVEL):
+        is_loose = marks[:, 4].sum() > LOOSE_SHARE * np.sum(ink > lines.MARK_LEVEL)
+        if on_sheet and is_loose and lines.orderliness(ink) > LOOSE_ORDER:
             return True
     return on_sheet and lines.orderliness(ink) > RULED[0] and lines.along_lines(ink).evidence > RULED[1]

@@ -1,6 +1,6 @@
 """Flatten the corpus's photos in several ways and score each, or time one large photo.
 
-    python tests/benchmarks/photos.py SHARED RESULTS chain asymcnet dewarpnet untouched
+    python tests/benchmarks/photos.py SHARED RESULTS pdf chain asymcnet dewarpnet untouched
     python tests/benchmarks/photos.py SHARED RESULTS uvdoc page-dewarp --peers PEERS
     python tests/benchmarks/photos.py SHARED RESULTS speed --peers PEERS
 
@@ -51,7 +51,14 @@ def untouched(photo: Path, result: Path) -> None:
     cv2.imwrite(f"{result}.png", as_grey(read(photo)))
 
 
-def chain(photo: Path, result: Path) -> None:
+def flattened(photo: Path, result: Path) -> None:
+    """The whole dewarping chain, before the page is layered and compressed."""
+    pixels = read(photo)
+    pages = flatten(pixels, load_model(None), always=False).pages
+    cv2.imwrite(f"{result}.png", as_grey(pages[0].pixels if pages else pixels))
+
+
+def pdf(photo: Path, result: Path) -> None:
     """The command's own PDF. The judge reads only its pixels, so no text layer is made."""
     command = [sys.executable, "-m", "ocrmypdf", "-q", "--docrestore", "--ocr-engine", "none"]
     subprocess.run([*command, photo, f"{result}.pdf"], check=True)
@@ -94,8 +101,10 @@ def page_dewarp(peers: Path, photo: Path, result: Path) -> None:
             untouched(photo, result)
 
 
-def score(shared: Path, results: Path, method: Callable[[Path, Path], None], every: int) -> None:
-    for name in SETS:
+def score(
+    shared: Path, results: Path, method: Callable[[Path, Path], None], sets: list[str], every: int
+) -> None:
+    for name in sets:
         folder = results / name
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as chosen:
@@ -153,8 +162,13 @@ def main() -> None:
     parser.add_argument("methods", nargs="+")
     parser.add_argument("--peers", type=lambda text: Path(text).resolve())
     parser.add_argument("--every", type=int, default=1, metavar="N", help="score only every Nth photo")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     given = parser.parse_args()
-    methods: dict[str, Callable[[Path, Path], None]] = {"untouched": untouched, "chain": chain}
+    methods: dict[str, Callable[[Path, Path], None]] = {
+        "untouched": untouched,
+        "chain": flattened,
+        "pdf": pdf,
+    }
     methods |= {name: partial(network_alone, name) for name in ("asymcnet", "dewarpnet")}
     if given.peers:
         methods |= {"uvdoc": partial(uvdoc, given.peers), "page-dewarp": partial(page_dewarp, given.peers)}
@@ -164,7 +178,7 @@ def main() -> None:
         if name == "speed":
             speed(given.shared, given.peers)
         else:
-            score(given.shared, given.results / name, methods[name], given.every)
+            score(given.shared, given.results / name, methods[name], given.sets, given.every)
 
 
 if __name__ == "__main__":

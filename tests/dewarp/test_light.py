@@ -1,0 +1,59 @@
+import cv2
+import numpy as np
+import pytest
+
+from ocrmypdf_docrestore.dewarp.images import as_grey
+from ocrmypdf_docrestore.dewarp.light import even_light
+from tests.dewarp.scenes import flat_page
+
+GLYPH = 0.01
+ON_SHEET = np.zeros((8, 8), np.float32)
+BAR, PICTURE = np.s_[60:140, 170:1300], np.s_[1780:2020, 170:600]
+TINT, PENCIL = np.s_[1800:1900, 750:1300], np.s_[1980:1984, 750:1300]
+HIGHLIGHT, MARGIN = np.s_[1700:1745, 700:1200], np.s_[200:1700, 1350:]
+
+
+@pytest.fixture(scope="module")
+def evened() -> np.ndarray:
+    page = flat_page().astype(np.float32)
+    page[BAR] *= 0.15
+    page[PICTURE] *= np.linspace(0.3, 0.7, 430)[:, None] * (0.6, 0.8, 1)
+    page[TINT] *= 0.82
+    page[PENCIL] *= 0.75
+    page[HIGHLIGHT] *= (1, 1, 0.4)
+    shadow = np.zeros(page.shape[:2], np.float32)
+    cv2.circle(shadow, (1400, 900), 550, 0.55, -1)
+    lit = page * (1 - cv2.blur(shadow, (61, 61)))[..., None] * (0.9, 0.8, 0.6)
+    return even_light(lit.astype(np.uint8), GLYPH, ON_SHEET)
+
+
+def test_shadow_and_colour_cast_go(evened):
+    assert np.percentile(evened[MARGIN], 1) > 245
+
+
+def test_text_in_the_shadow_is_as_dark_as_the_rest(evened):
+    ink = as_grey(flat_page()) < 40
+    ink[:, :1000] = False
+    assert np.median(evened[ink]) < 40
+
+
+def test_a_solid_bar_stays_solid(evened):
+    assert evened[BAR][8:-8, 8:-8].max() < 60
+
+
+def test_a_picture_keeps_its_tones(evened):
+    blue = evened[PICTURE][120, :, 2] / 255
+    assert blue[[20, 215, 410]] == pytest.approx([0.33, 0.52, 0.71], abs=0.06)
+
+
+def test_tints_pencil_and_highlighter_stay(evened):
+    assert 150 < np.median(evened[TINT]) < 230
+    assert np.median(evened[PENCIL]) < 200
+    red, _, blue = np.median(evened[HIGHLIGHT], axis=(0, 1))
+    assert red > 240 and blue < 130
+
+
+def test_a_sliver_of_desk_is_painted_out():
+    page, off_sheet = flat_page().copy(), np.zeros((100, 100), np.float32)
+    page[:, :20], off_sheet[:, :2] = (90, 50, 20), 1
+    assert even_light(page, GLYPH, off_sheet)[:, :30].min() > 200
