@@ -143,21 +143,18 @@ class _Witness:
             _mean_confidence(before.words, without) - _mean_confidence(after.words, without)
             for without in ((), changed)
         )
-        return drop + CHANGE_POINTS * self._share(self._lost(after)) > MAX_CONFIDENCE_DROP
+        return drop + CHANGE_POINTS * len(self._lost(after)) / len(before.words) > MAX_CONFIDENCE_DROP
 
     def changed_words(self, after: Reading) -> list[Box]:
         """The words that read differently in the layers. Gives up if that is so of much of the page."""
         words = self._lost(after)
-        share = self._share(words)
+        share = sum(len(word.text) for word in words) / max(self.before.characters, 1)
         if share > MAX_CHANGED_SHARE and len(words) >= MIN_CHANGED_WORDS:
             raise _KeepError(f"{share:.0%} of the text reads differently in the layers")
         return [self._box(word) for word in words]
 
     def _lost(self, after: Reading) -> list[Word]:
         return [word for place in compare(self.before, after).differences for word in _lost_words(place)]
-
-    def _share(self, words: list[Word]) -> float:
-        return sum(len(word.text) for word in words) / max(self.before.characters, 1)
 
     def _box(self, word: Word) -> Box:
         left, top, right, bottom = (round(edge / self.scale) for edge in word.box)

@@ -140,7 +140,7 @@ def words(shared: Path, out: Path) -> None:
     rng, totals = np.random.default_rng(0), np.zeros(3, int)
     for index, (font, pt, dpi, quality) in enumerate(GENERATED):
         lines = [" ".join(rng.choice(" ".join(LINES).split(), 10)) for _ in range(20)]
-        page = Page(6.4, 4.4, dpi, paper=(240, 240, 240)).text(lines, pt=pt, font=font)
+        page = Page(6.4, max(4.4, 0.42 * pt), dpi, paper=(240, 240, 240)).text(lines, pt=pt, font=font)
         pair = _through_ocrmypdf(page.scan(quality=quality, grey=True), dpi, out / f"words-{index}")
         truth = Counter(" ".join(lines).split())
         readings = (Reader().read(poppler(pdf, 300)[..., 0], 300) for pdf in pair)

@@ -94,6 +94,12 @@ def test_print_that_reads_less_surely_when_traced_is_not_traced(pixels):
     assert layered(pixels, reader=ScriptedReader(reading(80), reading(79))).is_ink_alone
 
 
+def test_one_long_changed_word_does_not_cost_the_page_its_stencil(pixels):
+    words = tuple(Word("breakwater", (x, 200, x + 20, 240), 95) for x in range(0, 1200, 30))
+    readings = (Reading((*words, Word(letter * 40, BOX, 95))) for letter in "ab")
+    assert layered(pixels, reader=ScriptedReader(*readings)).stencils
+
+
 def test_a_page_that_cannot_be_read_is_kept(pixels):
     class Broken:
         def read(self, grey, dpi, like=None):
