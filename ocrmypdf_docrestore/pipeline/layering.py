@@ -177,7 +177,8 @@ def _lost_words(difference: Difference) -> list[Word]:
 
 
 def _core(word: Word) -> str:
-    return word.text.strip(RULE_LIKE).removesuffix(",")  # a rule's stub reads as a comma
+    text = word.text.replace("‘T", "T")  # Tesseract often takes the serif of a T for a quotation mark
+    return text.strip(RULE_LIKE).removesuffix(",")  # a rule's stub reads as a comma
 
 
 def _is_sure(word: Word) -> bool:

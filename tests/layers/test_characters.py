@@ -70,7 +70,9 @@ def test_a_changed_word_is_shown_as_the_source_has_it(pixels, before, after, con
     assert cv2.PSNR(pixels[top:bottom, left:right], shown[top:bottom, left:right]) > 31
 
 
-@pytest.mark.parametrize(("before", "after", "confidence"), [("58|", "58]", 95), ("ANA", "AIA", 60)])
+@pytest.mark.parametrize(
+    ("before", "after", "confidence"), [("58|", "58]", 95), ("‘Try", "Try", 95), ("ANA", "AIA", 60)]
+)
 def test_rules_and_guesses_cost_nothing(pixels, before, after, confidence):
     assert layered(pixels, reader=reads(before, after, confidence)).is_ink_alone
 
