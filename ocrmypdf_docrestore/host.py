@@ -245,7 +245,7 @@ class Optimizer:
             settings: dict[str, Any] = _pipeline.get_pdf_save_settings(kind) | {"linearize": self.linearize}
             pdf.save(saved, **settings)
         else:
-            pdf.save(saved, object_stream_mode=pikepdf.ObjectStreamMode.disable, compress_streams=False)
+            pdf.save(saved, object_stream_mode=pikepdf.ObjectStreamMode.disable)
         return self.run(saved, target)
 
     def text_layers(self, pdf: pikepdf.Pdf) -> Iterator[pikepdf.Stream]:

@@ -83,7 +83,7 @@ def seeded(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """The connected parts of a 0/1 `mask` that hold a seed."""
     count, labels = cv2.connectedComponents(mask, connectivity=8)
     where = np.flatnonzero(mask.view(bool))
-    owners = labels.ravel()[where]
+    owners: np.ndarray = labels.ravel()[where]
     kept = np.zeros(count, np.uint8)
     kept[owners[seeds.ravel()[where] > 0]] = 1
     result = np.zeros(mask.shape, np.uint8)

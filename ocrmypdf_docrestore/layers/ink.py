@@ -108,7 +108,7 @@ def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> np.ndarray:
     faintest = max(strokes.level * faintest_share, min(_grain(darkness), strokes.level * edge_share))
     peak = np.maximum(peak, np.uint8(faintest / edge_share))
     excess = cv2.addWeighted(sharp, 1, peak, -edge_share, 128, dtype=cv2.CV_8U)
-    seeds = (sharp >= round(SEED_SHARE * strokes.level)).view(np.uint8)
+    seeds: np.ndarray = (sharp >= round(SEED_SHARE * strokes.level)).view(np.uint8)
     scale = min(STENCIL_DPI / dpi, UPSAMPLING[1])
     if scale >= UPSAMPLING[0]:
         excess = cv2.resize(excess, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)

@@ -80,5 +80,6 @@ def _stamps(faulty: np.ndarray, coloured: np.ndarray) -> np.ndarray:
     size, faults, colour = (np.bincount(labels[m > 0], minlength=count) for m in (either, faulty, coloured))
     stamp = (faults > STAMP_FAULTY * size) & (colour > STAMP_COLOURED * size)
     return cv2.dilate(
-        cv2.morphologyEx(either & stamp[labels], cv2.MORPH_CLOSE, square(STAMP_REACH)), square(1)
+        cv2.morphologyEx(either & stamp[np.asarray(labels, np.int32)], cv2.MORPH_CLOSE, square(STAMP_REACH)),
+        square(1),
     )

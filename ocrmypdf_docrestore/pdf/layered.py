@@ -72,7 +72,7 @@ class LayeredImage:
         is_grey_profile = is_grey_profile and self._space[1].N == 1
         _strip(self._image)
         data = stencil.read_raw_bytes()
-        self._image.write(data, filter=stencil.get("/Filter"), decode_parms=stencil.get("/DecodeParms"))
+        self._image.write(data, filter=stencil.get("/Filter"), decode_parms=stencil.get("/DecodeParms"))  # type: ignore[arg-type]
         self._image.Subtype = Name.Image
         self._image.Width, self._image.Height = stencil.Width, stencil.Height
         self._image.BitsPerComponent = 1

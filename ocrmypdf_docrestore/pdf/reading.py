@@ -82,7 +82,7 @@ def jpeg_layers(form: Stream) -> list[Stream]:
 
 
 def stored_bytes(image: Stream) -> int:
-    return len(image.get_raw_stream_buffer())
+    return len(image.read_raw_bytes())
 
 
 @dataclass(frozen=True)

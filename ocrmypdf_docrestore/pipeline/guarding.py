@@ -105,5 +105,5 @@ def _illustrate(
     preview.changes = previews.change_map(scan, result)
     preview.glyphs = previews.most_changed(scan, result, boxes)
     preview.words = [
-        previews.crop(scan, proposed, d.box, f"“{d.before}” read as “{d.after}”") for d in surest
+        previews.crop(scan, proposed, d.box, f"read “{d.before}”, then “{d.after}”") for d in surest
     ]

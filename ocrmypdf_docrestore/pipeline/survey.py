@@ -73,9 +73,7 @@ def _task(job: Job, page: PageRecord, content: Content, placement: Placement) ->
     elif max(dpi) > SQUARE_ENOUGH * min(dpi):
         keep_pixels = "its pixels are not square"
     scan = not is_one_bit(image) and job.settings.color != "keep" and content.share(placement) >= SCAN_SHARE
-    objection = keep_pixels or "the page has other images or text over it" * (
-        len(content.images) > 1 or content.visible_text
-    )
+    objection = keep_pixels or "the page has other images too" * (len(content.images) > 1)
     if scan and objection:
         record.reasons.append(f"not layered: {objection}")
     lossy = bool({"/DCTDecode", "/JPXDecode"} & set(filters(image)))

@@ -23,6 +23,8 @@ ENTRY_BITS = 30.0
 ENTRY_SHARE = 0.55
 """An entry, refined from another, costs about this share of a glyph with no entry."""
 
+MOST_OVERHANG = 4
+"""Pixels by which a glyph may start left of its entry, whose margin `layout` must widen to match."""
 REFERENCES = 4
 """The entries, nearest by XOR, under which a glyph's bits are counted."""
 
@@ -48,6 +50,7 @@ def choose(
     found = np.full((glyphs.size, REFERENCES), -1)
     found[unmoved] = nearest(glyphs.take(unmoved), pool, REFERENCES, shortlist=16)
     pairs = near_pairs(glyphs, pool, found)
+    pairs = pairs.take(pairs.corners[:, 1] <= MOST_OVERHANG)
     differ = differences(glyphs, pool, pairs) > 0
     prior = entropy.learn_conditional(glyphs.bitmaps, pool.bitmaps, pairs.take(differ).first_of_each())
     bits = differ * (entropy.conditional_bits(glyphs.bitmaps, pool.bitmaps, pairs, prior) + REFINEMENT_BITS)

@@ -8,6 +8,9 @@ from ocrmypdf_docrestore.restore.entropy import Pairs
 from ocrmypdf_docrestore.restore.search import nearest
 from ocrmypdf_docrestore.restore.shapes import measure, near_pairs
 
+LEFTMOST, RIGHTMOST = -5, 1
+"""Where a reference may start within what is refined from it. Beyond this, PDFBox's JBIG2 plugin 3.0.3
+loses its place in the stream."""
 PARENT_BITS = 14
 """A parent's ID and offset."""
 SPECK = 3
@@ -30,6 +33,7 @@ def lay_out(
     left, below, right = typeset.margins(
         pages[letters], pairs.entries[letters], boxes[letters], entries.size
     ).T
+    np.maximum.at(left, pairs.entries, pairs.corners[:, 1] - RIGHTMOST)
     insets = np.column_stack([np.ones_like(left), left])
     framed = entries.reframed(insets, entries.shapes + np.column_stack([1 + below, left + right]))
     symbols, ids = _family_tree(entries, framed, insets, np.bincount(pairs.entries, minlength=entries.size))
@@ -50,12 +54,12 @@ def _family_tree(
     tiers = -(np.log(uses) / np.log(TIER)).astype(np.int64)
     order = np.lexsort((framed.shapes[:, 1], framed.shapes[:, 0], tiers))
     shapes = measure(entries.take(order))
-    pairs = near_pairs(shapes, shapes, nearest(shapes, shapes, 3, shortlist=12, earlier=True))
+    pairs = near_pairs(shapes, shapes, nearest(shapes, shapes, 5, shortlist=12, earlier=True))
     prior = entropy.learn_conditional(shapes.bitmaps, shapes.bitmaps, pairs.first_of_each())
     bits = entropy.conditional_bits(shapes.bitmaps, shapes.bitmaps, pairs, prior) + PARENT_BITS
-    paying = np.flatnonzero(
-        bits < entropy.generic_rate(shapes.bitmaps, shapes.outlines) * shapes.outlines[pairs.glyphs]
-    )
+    alone = entropy.generic_rate(shapes.bitmaps, shapes.outlines) * shapes.outlines[pairs.glyphs]
+    lefts = pairs.corners[:, 1] + insets[order[pairs.glyphs], 1] - insets[order[pairs.entries], 1]
+    paying = np.flatnonzero((bits < alone) & (lefts >= LEFTMOST) & (lefts <= RIGHTMOST))
     pairs = pairs.take(paying[np.argsort(bits[paying], kind="stable")])
     child, parent, corners = pairs.first_of_each()
     child, parent = order[child], order[parent]

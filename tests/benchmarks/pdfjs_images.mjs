@@ -15,7 +15,7 @@ for (let number = 1; number <= pdf.numPages; number++) {
     const image = await new Promise((found) => page.objs.get(argsArray[index][0], found));
     const header = Buffer.from(`P4 ${image.width} ${image.height}\n`);
     const name = `${out}/${String(count++).padStart(4, "0")}.pbm`;
-    writeFileSync(name, Buffer.concat([header, image.data.map((byte) => ~byte)]));
+    writeFileSync(name, Buffer.concat([header, Uint8Array.from(image.data, (byte) => 255 - byte)]));
   }
   page.cleanup();
 }

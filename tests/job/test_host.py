@@ -101,7 +101,7 @@ def test_the_text_layer_shrinks_and_its_words_stay_in_place(scan, skew):
     save_scan(scan, [np.array([np.roll(column, round(skew * x)) for x, column in enumerate(ink.T)]).T])
     plain = run(scan, "plain.pdf", docrestore=False)
     with pikepdf.open(plain) as pdf:
-        [layer] = (form for form in pdf.pages[0].Resources.XObject.values() if form.Subtype == Name.Form)
+        [layer] = (form for _, form in pdf.pages[0].Resources.XObject.items() if form.Subtype == Name.Form)
         before = len(layer.read_raw_bytes())
         compact(layer)
         assert len(layer.read_raw_bytes()) < 0.8 * before

@@ -25,6 +25,8 @@ def test_the_main_job(two_scans, caplog):
         images = [image for page in pdf.pages for image in page.images.values()]
         assert len({image.DecodeParms.JBIG2Globals.objgen for image in images}) == 1
         assert str(pdf.docinfo.DocRestore).startswith("mode restore; 2 pages")
+        forms = dict(pdf.pages[0].Resources.XObject.items()).values()
+        assert any(form.read_bytes().startswith(b"BT 3 Tr") for form in forms if form.Subtype == "/Form")
     assert "2 pages: 0 flattened, 0 layered, 2 restored; images" in caplog.text
 
 

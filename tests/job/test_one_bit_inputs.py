@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from functools import partial
 
 import numpy as np
 import pikepdf
@@ -11,9 +12,11 @@ from PIL import Image
 
 from ocrmypdf_docrestore import jbig2
 from tests.decoders import poppler, rendered
-from tests.jobs import first_image, reasons, record, streams, without_ocr
+from tests.jobs import first_image, reasons, record, run, streams
 from tests.scans import save_scan, text_page
 
+# With no OCR engine, OCRmyPDF 17.7 fails on pages of stencils. A tuned engine is not used by the guard.
+without_ocr = partial(run, tesseract_timeout=0, tesseract_pagesegmode=3)
 GREY = {"ColorSpace": Name.DeviceGray, "BitsPerComponent": 1}
 NAVY_ON_CREAM = bytes([20, 30, 110, 250, 240, 200])
 

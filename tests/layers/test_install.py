@@ -94,7 +94,7 @@ def test_plain_colours_and_ink_alone(paper, subtype, inverted, tmp_path):
 def test_the_profile_and_the_tag_stay_and_nothing_is_transparent(every_layer):
     pdf, form = installed(every_layer, srgb)
     assert set(form.keys()) - {"/Length"} == {"/Type", "/Subtype", "/BBox", "/Resources", "/StructParent"}
-    layers = list(form.Resources.XObject.values())
+    layers = [layer for _, layer in form.Resources.XObject.items()]
     assert len(layers) == 4
     assert {layer.ColorSpace[1].objgen for layer in layers} == {form.Resources.ColorSpace.Source[1].objgen}
     assert not any("/SMask" in layer for layer in layers)

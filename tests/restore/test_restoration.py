@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from ocrmypdf_docrestore import jbig2, restore
+from ocrmypdf_docrestore.jbig2 import dictionary, script, text
 from tests.decoders import jbig2dec
 from tests.promise import broken_clauses
 from tests.scans import coverage, prose, scanned, text_page
@@ -55,6 +58,19 @@ def test_any_page_of_stamped_shapes_round_trips_within_the_bound(seed, noise, dp
     assert not broken_clauses(ink, page.ink(), restore.radius_for(dpi))
     assert np.array_equal(decoded(restore.encode([page], entries))[0], page.ink())
     assert np.array_equal(decoded(restore.encode(restore.cut_apart([restore.Page.of(ink, dpi)])))[0], ink)
+
+
+def test_references_start_where_pdfbox_can_follow(inks, monkeypatch):
+    lefts, real = [], script.decisions
+
+    def decisions(steps, *more):
+        lefts.extend(steps[steps[:, 0] == script.REFINED_BITMAP, 4])
+        return real(steps, *more)
+
+    monkeypatch.setattr(dictionary, "script", SimpleNamespace(**vars(script) | {"decisions": decisions}))
+    monkeypatch.setattr(text, "script", dictionary.script)
+    restore.encode([restore.Page.of(ink, 300) for ink in inks])
+    assert -5 <= min(lefts) < 0 < max(lefts) <= 1
 
 
 def test_rolling_back_gives_a_box_its_scanned_pixels_and_leaves_the_rest(inks):
