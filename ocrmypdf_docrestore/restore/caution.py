@@ -44,7 +44,7 @@ _NO_STEM, _SERIFS, _BARE = range(3)
 
 def freedom(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.ndarray:
     """The degree of each glyph. For the other two arguments, see `glyphs.Parts`."""
-    sizes, scales = glyphs.sizes, surroundings.clip(glyphs.sizes, ASCENDER * glyphs.sizes)
+    sizes, scales = glyphs.sizes, scales_of(glyphs, surroundings)
     strokes = 2 * glyphs.areas / glyphs.outlines
     plain = glyphs.outlines <= 1.15 * 2 * glyphs.bitmaps.shapes.sum(axis=1)  # dots, commas and dashes
     dots = plain & (sizes >= SMALLEST_DOT) & (sizes <= 1.4 * glyphs.bitmaps.shapes.min(axis=1))
@@ -64,6 +64,10 @@ def freedom(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.
     upright = ~dotted & (sizes < np.array([0, SERIF_STEM, BARE_STEM])[stems])
     result[upright] = np.minimum(result[upright], FRAGILE)
     return result
+
+
+def scales_of(glyphs: Shapes, surroundings: np.ndarray) -> np.ndarray:
+    return surroundings.clip(glyphs.sizes, ASCENDER * glyphs.sizes)
 
 
 def _nearly_closed(glyphs: Shapes) -> np.ndarray:

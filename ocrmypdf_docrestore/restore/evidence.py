@@ -8,8 +8,9 @@ import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
 from ocrmypdf_docrestore.jbig2.bitmaps import view
-from ocrmypdf_docrestore.restore.caution import FREE, FROZEN
+from ocrmypdf_docrestore.restore.caution import FREE, FROZEN, scales_of
 from ocrmypdf_docrestore.restore.classes import Classes
+from ocrmypdf_docrestore.restore.shapes import Shapes
 from ocrmypdf_docrestore.restore.templates import PHASES, STEPS, Templates, misfit
 
 NEARLY_AS_WELL = 1.5
@@ -18,6 +19,10 @@ GOOD_ENOUGH = 3.0
 """Another class of the same shape will do when its total misfit is within this factor of the best."""
 SLACK = 0.1
 """Added to both, since a misfit can be 0: about one pixel that is well on the wrong side."""
+MIXED = 2.0
+"""Times the median misfit. A pure class has a mean of about 1.2, and one of S and 5 together 2.5."""
+MIXABLE = 27
+"""The scale, in pixels, from which look-alikes differ by too much to share a class."""
 MOSTLY_MARKED = 0.8
 """A glyph without the dot or accent that this share of its class has is another character."""
 
@@ -33,6 +38,19 @@ def shared_caution(
 
     usual = sum(share(freedom > degree) >= 0.5 for degree in range(FREE))
     return np.where(~marked & (share(marked) > MOSTLY_MARKED), FROZEN, np.minimum(freedom, usual))
+
+
+def in_mixed_class(glyphs: Shapes, surroundings: np.ndarray, classes: Classes) -> np.ndarray:
+    """Two rare look-alikes can share a class whose mean lies between them, so that all of both seem typical.
+
+    Such a class fits its members worse, all along their outlines, than the document's classes do.
+    """
+    members = classes.members
+    misfits = (classes.totals[:, 0] / glyphs.outlines)[members >= 0]
+    homes, count = members[members >= 0], len(classes.sizes) + 1
+    means = np.bincount(homes, misfits, count) / np.bincount(homes, minlength=count).clip(1)
+    usual = np.median(misfits) if len(misfits) else 0.0
+    return (means[classes.candidates[:, 0]] > MIXED * usual) & (scales_of(glyphs, surroundings) < MIXABLE)
 
 
 def admitted(classes: Classes, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

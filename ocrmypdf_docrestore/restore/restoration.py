@@ -42,8 +42,11 @@ def make_plans(pages: Sequence[Page]) -> list[Plan]:
     glyphs, copies = census.glyphs, census.copies
     classes = classify(glyphs)
     marked = census.mean([page.parts.marked for page in pages]) > 0
-    freedom = caution.freedom(glyphs, census.mean([page.parts.surroundings for page in pages]), marked)
+    surroundings = census.mean([page.parts.surroundings for page in pages])
+    freedom = caution.freedom(glyphs, surroundings, marked)
     freedom = evidence.shared_caution(freedom, marked, copies, classes)
+    mixed = evidence.in_mixed_class(glyphs, surroundings, classes)
+    freedom[mixed] = np.minimum(freedom[mixed], caution.SMALL)
     admitted, contested = evidence.admitted(classes, freedom)
     pool, owners = offers.candidates(glyphs, copies, classes)
     radius = min(page.radius for page in pages)
