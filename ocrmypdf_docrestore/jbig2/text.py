@@ -22,6 +22,9 @@ class Instances:
     symbol_corners: np.ndarray
     """(n, 2): the top and left of the symbol within a refined instance."""
 
+    def shapes(self, symbols: Bitmaps) -> np.ndarray:
+        return np.where(self.refined.shapes > 0, self.refined.shapes, symbols.shapes[self.symbols])
+
     def take(self, chosen: np.ndarray) -> "Instances":
         return Instances(
             self.symbols[chosen], self.corners[chosen], self.refined.take(chosen), self.symbol_corners[chosen]
@@ -65,8 +68,7 @@ def _placement(
     instances: Instances, symbols: Bitmaps, log_strip: int
 ) -> tuple[np.ndarray, list[script.Column]]:
     """The coding order, by strips of bottom-left corners, and the steps that say where each lies."""
-    own = instances.refined.shapes
-    shapes = np.where(own > 0, own, symbols.shapes[instances.symbols])
+    shapes = instances.shapes(symbols)
     bottoms = instances.corners[:, 0] + shapes[:, 0] - 1
     order = np.lexsort((instances.corners[:, 1], bottoms >> log_strip))
     bottoms, lefts, widths = bottoms[order], instances.corners[order, 1], shapes[order, 1]

@@ -71,12 +71,17 @@ def with_dictionary(
     )
 
     specks = is_speck(learned.entries)[learned.pairs.entries[kinds]]
+    # An entry's margins can overhang the page, and Poppler draws such an instance wrongly.
+    ends = instances.corners + instances.shapes(symbols.bitmaps)
+    limits = np.array([page.shape for page in pages])[numbers]
+    inside = ((instances.corners >= 0) & (ends <= limits)).all(axis=1)
 
     def stream(number: int) -> bytes:
         page, alone = pages[number], learned.pairs.entries[census.kinds[number]] < 0
+        alone[~alone] = ~inside[numbers == number]
         rest = page.rest.unpack()
         paint(page.glyphs.take(alone), page.corners[alone], rest)
-        own = numbers == number
+        own = inside & (numbers == number)
         parts = [own & ~specks, own & specks] if (own & specks).sum() >= MANY_SPECKS else [own]
         return jbig2.page_stream(rest, [instances.take(part) for part in parts], symbols)
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from ocrmypdf_docrestore import jbig2, restore
 from ocrmypdf_docrestore.pdf import reading
-from ocrmypdf_docrestore.pipeline import finish
+from ocrmypdf_docrestore.pipeline import finish, warmup
 from tests.decoders import poppler
 from tests.jobs import command, first_image, reasons, run, streams, without_ocr
 from tests.scans import coverage, prose, save_scan, scanned, text_page
@@ -24,6 +24,8 @@ def behind_the_restorer(monkeypatch, ink):
         assert other.glyphs.size == page.glyphs.size
         return restore.Page(300, page.scan, page.parts, other.glyphs, other.corners, other.rest)
 
+    warmup.wait()
+    monkeypatch.setattr(warmup, "start", lambda: None)
     monkeypatch.setattr(restore, "cut_apart", list)
     monkeypatch.setattr(restore, "restore", wrong)
     monkeypatch.setattr(restore.Page, "within_bound", lambda page: page)

@@ -93,6 +93,14 @@ def test_a_second_run_changes_no_pixel_even_without_the_summary(scan, output_typ
         assert why in reasons(second)
 
 
+def test_glyphs_at_the_very_edge_decode_in_poppler(tmp_path):
+    ink = np.pad(text_page(0, 16)[:, 47:], ((0, 0), (1, 0)))
+    ink[:, :60][np.random.default_rng(0).random((len(ink), 60)) < 0.002] = 1
+    output = without_ocr(save_scan(tmp_path / "scan.pdf", [ink]), docrestore_mode="lossless")
+    assert first_image(output)["coding"] == "jbig2 symbols"
+    assert np.array_equal(poppler(output)[0], ink)
+
+
 def test_streams_do_not_depend_on_the_number_of_jobs(two_scans):
     assert streams(without_ocr(two_scans, "one.pdf", jobs=1)) == streams(without_ocr(two_scans, jobs=4))
 
