@@ -1,11 +1,13 @@
 """Small pictures of what changed, for the HTML view."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.guard import Box
+if TYPE_CHECKING:  # the guard imports SciPy, which must not hold up the start of OCR
+    from ocrmypdf_docrestore.guard import Box
 
 LONG_SIDE = 900
 """Pixels of a whole page."""
@@ -46,7 +48,7 @@ def change_map(scan: np.ndarray, result: np.ndarray) -> bytes:
     return _webp((pale + (np.array(_REMOVED) - pale) * changed.clip(max=1)).astype(np.uint8), 30)
 
 
-def crop(scan: np.ndarray, result: np.ndarray, box: Box, caption: str = "") -> Crop:
+def crop(scan: np.ndarray, result: np.ndarray, box: "Box", caption: str = "") -> Crop:
     """Pixel for pixel, with a little of the surroundings; the browser magnifies it."""
     left, top, right, bottom = box
     window = np.s_[

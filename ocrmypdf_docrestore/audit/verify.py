@@ -1,7 +1,7 @@
 """Check a result against its original from the two files alone, believing nothing the encoder wrote."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,6 +13,7 @@ from ocrmypdf_docrestore.audit.documents import Document, SeenPage
 from ocrmypdf_docrestore.guard import Box, Reader
 from ocrmypdf_docrestore.pdf.pdfium import ImageError, render_to_fit
 from ocrmypdf_docrestore.restore import breaches, radius_for
+from ocrmypdf_docrestore.workers import each
 
 READING_SIDE = 2600
 """Pixels along the longer side at which a photo and its flat page are read."""
@@ -48,8 +49,7 @@ class Verdict:
     pages: list[PageVerdict]
 
 
-def verify(original: Document, result: Document, reader: Reader, each: Callable = map) -> Verdict:
-    """`each` maps a function over pairs of pages, drawing them in this thread."""
+def verify(original: Document, result: Document, reader: Reader) -> Verdict:
     pages = list(each(lambda pair: _check(pair[0], pair[1], reader), _pairs(original, result, reader)))
     counts_agree = len(pages) == len(original) and sum(len(page.result) for page in pages) == len(result)
     problems = (

@@ -93,6 +93,6 @@ def _checked_job(parsed: argparse.Namespace, source: Path, target: Path) -> host
     if parsed.sidecar or parsed.docrestore_report:
         raise UsageError("--sidecar and --docrestore-report name one file; each output gets its own record")
     try:
-        return host.Job.for_files(parsed, source, target)
+        return host.job_for_files(parsed, source, target)
     except host.JobError as error:
         raise UsageError(str(error)) from None

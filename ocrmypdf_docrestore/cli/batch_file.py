@@ -54,7 +54,7 @@ def _process(work: Work) -> Outcome:
     record = _earlier_record(target)
     if target.exists() and (record is None or record.inputs[0].name != printable(source.name)):
         return Outcome("failed", f"{target} was not made from this file, and is kept; move it away")
-    options = host.Job.for_files(work.arguments, source, target).description()
+    options = host.job_for_files(work.arguments, source, target).description()
     if record and _is_finished(work, record, options):
         return Outcome("already done", "", record.inputs[0].bytes, record.output.bytes)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -63,9 +63,9 @@ def _process(work: Work) -> Outcome:
         arguments = argparse.Namespace(
             **vars(work.arguments) | {"docrestore_report": os.fspath(record_of(partial))}
         )
-        job = host.Job.for_files(arguments, source, partial)
+        job = host.job_for_files(arguments, source, partial)
         job.notes["options"] = options
-        job.run()
+        host.run(job)
         move_into_place(record_of(partial), record_of(target))  # first, so that no output lacks one
         move_into_place(partial, target)
     return Outcome("done", "", source.stat().st_size, target.stat().st_size)

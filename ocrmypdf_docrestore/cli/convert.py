@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace, rest: list[str]) -> int:
     if target.exists() and any(path.exists() and target.samefile(path) for path in paths):
         raise UsageError(f"{target} is one of the inputs; choose another output")
     try:
-        job = host.Job.for_files(parsed, io.BytesIO(), arguments.output)
+        job = host.job_for_files(parsed, io.BytesIO(), arguments.output)
     except host.JobError as error:
         raise UsageError(str(error)) from None
     job.notes["options"] = job.description()
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace, rest: list[str]) -> int:
         job.notes["inputs"] = [digest(path.name, path).model_dump() for path in paths]
     host.configure_logging(job)
     try:
-        job.run()
+        host.run(job)
     except host.JobError as error:
         host.log.error("%s", error)
         return error.exit_code

@@ -3,10 +3,10 @@
 import argparse
 import dataclasses
 import json
-import os
 from contextlib import closing
 from pathlib import Path
 
+from ocrmypdf.helpers import available_cpu_count
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -15,15 +15,15 @@ from ocrmypdf_docrestore.audit.documents import Document
 from ocrmypdf_docrestore.audit.verify import PageVerdict, Verdict, verify
 from ocrmypdf_docrestore.cli.errors import UsageError, reading
 from ocrmypdf_docrestore.guard import Reader, ReadingError
-from ocrmypdf_docrestore.pipeline.workers import Workers
+from ocrmypdf_docrestore.workers import threads
 
 
 def run(arguments: argparse.Namespace, _: list[str]) -> int:
     reader = Reader(tuple(arguments.language.split("+")))
     with _opened(arguments.original) as original, _opened(arguments.result) as result:
         try:
-            with Workers(os.cpu_count() or 1) as workers:
-                verdict = verify(original, result, reader, workers.map)
+            with threads(available_cpu_count()):
+                verdict = verify(original, result, reader)
         except ReadingError as error:
             raise UsageError(
                 f"{error}; verify needs Tesseract with the languages {arguments.language}"

@@ -33,6 +33,7 @@ class Model:
     """A loaded network, which threads may share."""
 
     name: str
+    path: Path
     session: onnxruntime.InferenceSession
 
     def look(self, view: np.ndarray) -> Sighting:
@@ -71,6 +72,6 @@ def load_model(name_or_path: str | None = None) -> Model:
         session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:
         raise ModelError(f"{path} is not a usable ONNX model: {error}") from error
-    model = Model(name if name in SHIPPED else path.name, session)
+    model = Model(name if name in SHIPPED else path.name, path, session)
     model.look(np.full((VIEW_SIDE, VIEW_SIDE, 4), 255, np.uint8))
     return model

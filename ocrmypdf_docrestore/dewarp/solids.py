@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from .images import box, closed, filled
+from .tints import pale_patches
 
 OUTLINE_STEP = 0.22  # change in log brightness within 3 pixels; a shadow's edge is softer
 OUTLINE_TINT = 0.09  # the same for colour, which shadows hardly change
@@ -135,4 +136,8 @@ def solid_print(page: np.ndarray, blank: np.ndarray) -> np.ndarray:
     found |= _boxes(lettered, nearby, BARS) | _boxes(plain, nearby, TINTS)
     found |= _boxes(plain, np.percentile(plain[::4, ::4], 70), PICTURES)
     found |= _boxes(-_colourfulness(brightness, tint), np.zeros(1, np.float32), COLOURS)
-    return _completed(found)
+    found = _completed(found)
+    known = np.ones_like(found)
+    rim = round(RIM / 2 * max(found.shape))
+    known[rim:-rim, rim:-rim] = found[rim:-rim, rim:-rim]
+    return found | pale_patches(plain, known)

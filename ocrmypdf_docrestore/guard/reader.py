@@ -3,7 +3,9 @@
 import os
 import re
 import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import cv2
@@ -61,15 +63,17 @@ class Reader:
 
     def _run(self, grey: np.ndarray, dpi: float, arguments: list[str]) -> bytes:
         try:
-            return subprocess.run(
-                ["tesseract", "-", "-", "--dpi", str(round(dpi)), *arguments],
-                input=_image_file(grey),
-                capture_output=True,
-                check=True,
-                timeout=self.timeout,
-                # Pages already run side by side, and Tesseract's own threads then only fight.
-                env=os.environ | {"OMP_THREAD_LIMIT": "1"},
-            ).stdout
+            with tempfile.TemporaryDirectory() as folder:  # it takes standard input a byte at a time
+                (image := Path(folder, "page.pnm")).write_bytes(_image_file(grey))
+                return subprocess.run(
+                    ["tesseract", image, "-", "--dpi", str(round(dpi)), *arguments],
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    check=True,
+                    timeout=self.timeout,
+                    # Pages already run side by side, and Tesseract's own threads then only fight.
+                    env=os.environ | {"OMP_THREAD_LIMIT": "1"},
+                ).stdout
         except subprocess.TimeoutExpired as error:
             raise ReadingError(f"Tesseract took more than {self.timeout:g} s") from error
         except subprocess.CalledProcessError as error:

@@ -34,6 +34,11 @@ class Reading:
     def confident_characters(self) -> int:
         return sum(len(word.text) for word in self.words if word.confidence >= CONFIDENT)
 
+    def scaled(self, factor: float) -> "Reading":
+        """With boxes for the same image at `factor` times the size."""
+        words = (replace(word, box=tuple(round(factor * edge) for edge in word.box)) for word in self.words)  # type: ignore[arg-type]
+        return replace(self, words=tuple(words))
+
 
 def parse_hocr(hocr: bytes, shape: tuple[int, ...], turns: int = 0) -> Reading:
     """Parse the hOCR of `np.rot90(image, turns)`, giving boxes in the image itself, of `shape`."""

@@ -22,7 +22,7 @@ class Bitmaps(NamedTuple):
     def shapes(self) -> np.ndarray:
         return self.frames[:, 1:]
 
-    def take(self, chosen: np.ndarray) -> "Bitmaps":
+    def take(self, chosen: np.ndarray | slice) -> "Bitmaps":
         """A selection that shares these pixels."""
         return Bitmaps(self.pixels, self.frames[chosen])
 

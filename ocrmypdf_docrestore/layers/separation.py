@@ -17,6 +17,7 @@ from ocrmypdf_docrestore.layers.arrays import (
 from ocrmypdf_docrestore.layers.colours import Colours, measure_colours, plain_colour
 from ocrmypdf_docrestore.layers.ink import Strokes, darkness_of, trace
 from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Stencil
+from ocrmypdf_docrestore.layers.pale import pale_lines
 from ocrmypdf_docrestore.layers.pictures import find_pictures
 from ocrmypdf_docrestore.layers.plan import Plan
 from ocrmypdf_docrestore.layers.render import coverage_of
@@ -62,7 +63,7 @@ class Separation:
 
     def cheapest_plan(self) -> Plan:
         return Plan(
-            np.zeros(shape_of(self.scan.grid), np.uint8),
+            pale_lines(self.colours.bare, self.colours.halo, self.scan.grid_dpi),
             self.pictures,
             self.colours.unusual,
             self.colours.halo,

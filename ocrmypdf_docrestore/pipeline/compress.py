@@ -1,7 +1,6 @@
 """The second stage, after OCR: open each image, then restore, code, check and store them group by group."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pikepdf
@@ -11,14 +10,16 @@ from ocrmypdf_docrestore.audit.previews import Preview
 from ocrmypdf_docrestore.audit.record import PageRecord
 from ocrmypdf_docrestore.guard import Reader
 from ocrmypdf_docrestore.host import Job, Optimizer
+from ocrmypdf_docrestore.options import Mode
 from ocrmypdf_docrestore.pdf.reading import Detached
 from ocrmypdf_docrestore.pdf.writing import Coded, g4
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
-from ocrmypdf_docrestore.pipeline.guarding import Witness, restore_guarded
+from ocrmypdf_docrestore.pipeline.guarding import restore_guarded
 from ocrmypdf_docrestore.pipeline.sheets import Opened, open_image
 from ocrmypdf_docrestore.pipeline.storing import Store
 from ocrmypdf_docrestore.pipeline.survey import Task, survey
-from ocrmypdf_docrestore.pipeline.workers import Workers
+from ocrmypdf_docrestore.pipeline.witness import Witness
+from ocrmypdf_docrestore.workers import each, threads
 
 GROUP_WEIGHT = 800_000_000
 """About 130,000 glyphs at 300 dpi. It bounds memory, and the dictionary that viewers decode for each page."""
@@ -31,13 +32,16 @@ def compress(job: Job, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageR
     tasks = [task for task in survey(job, pdf, pages) if task.layerable or not task.lossy_source]
     reader, store = Reader(job.languages, job.timeout), Store(pdf, job.settings)
     previews: dict[int, Preview] = {}
-    with Workers(job.workers) as workers, job.progress("Restoring", len(tasks), "image") as bar:
-        stage, done = _Stage(job, optimizer, reader, workers), 0
-        opened = workers.map(lambda item: open_image(*item, job.settings, reader), _detached(tasks))
-        for group in _groups(opened):
+
+    def opened(item: tuple[Task, Detached]) -> Opened:
+        return open_image(*item, job.settings, Witness(reader, optimizer.reading(item[0].page.number - 1)))
+
+    with threads(job.workers), job.progress("Restoring", len(tasks), "image") as bar:
+        done = 0
+        for group in _groups(each(opened, _detached(tasks))):
             failure: list[str] = []
             with left_alone_on_error(failure, "left as it is"):
-                store.put(group, stage.code(group, bar.update))
+                store.put(group, _code(group, job.settings.mode, bar.update))
             for image in group:
                 if failure and image.task.record.coding == "unchanged":
                     store.give_up(image, failure[0])
@@ -68,57 +72,44 @@ def _groups(images: Iterable[Opened]) -> Iterator[list[Opened]]:
         yield group
 
 
-@dataclass(frozen=True)
-class _Stage:
-    job: Job
-    optimizer: Optimizer
-    reader: Reader
-    workers: Workers
+def _code(group: list[Opened], mode: Mode, tick: Callable[[], None]) -> list[tuple[restore.Page, Coded]]:
+    """Each sheet of the group as it is meant to decode, and its stream."""
+    owners = [image for image in group for _ in image.sheets]
+    sheets, entries = [sheet for image in group for sheet in image.sheets], None
+    if mode == "g4" or not sheets:
+        return list(zip(sheets, each(lambda sheet: g4(sheet.ink()), sheets), strict=True))
+    if mode == "generic":
+        coded = restore.CodedGroup(b"", list(each(lambda sheet: jbig2.page_stream(sheet.ink()), sheets)))
+    else:
+        sheets = restore.cut_apart(sheets)
+        if mode == "restore":
+            sheets, entries = _restored(owners, sheets, tick)
+        coded = restore.encode(sheets, entries)
+    return [
+        (sheet, _labelled(owner, sheet, data, coded.shared))
+        for owner, sheet, data in zip(owners, sheets, coded.pages, strict=True)
+    ]
 
-    def code(self, group: list[Opened], tick: Callable[[], None]) -> list[tuple[restore.Page, Coded]]:
-        """Each sheet of the group as it is meant to decode, and its stream."""
-        owners = [image for image in group for _ in image.sheets]
-        sheets = [sheet for image in group for sheet in image.sheets]
-        mode, entries = self.job.settings.mode, None
-        if mode == "g4" or not sheets:
-            return list(zip(sheets, self.workers.map(lambda sheet: g4(sheet.ink()), sheets), strict=True))
-        if mode == "generic":
-            streams = self.workers.map(lambda sheet: jbig2.page_stream(sheet.ink()), sheets)
-            coded = restore.CodedGroup(b"", list(streams))
-        else:
-            sheets = restore.cut_apart(sheets)
-            if mode == "restore":
-                sheets, entries = self._restored(owners, sheets, tick)
-            coded = restore.encode(sheets, entries, self.workers.map)
-        return [
-            (sheet, _labelled(owner, sheet, data, coded.shared))
-            for owner, sheet, data in zip(owners, sheets, coded.pages, strict=True)
-        ]
 
-    def _restored(
-        self, owners: list[Opened], sheets: list[restore.Page], tick: Callable[[], None]
-    ) -> tuple[list[restore.Page], jbig2.Bitmaps | None]:
-        """Also gives the dictionary that they were restored by, unless most were not."""
-        wanted = list(map(_may_restore, owners, sheets))
-        if not any(wanted):
-            return sheets, None
-        plans = restore.make_plans(sheets)
+def _restored(
+    owners: list[Opened], sheets: list[restore.Page], tick: Callable[[], None]
+) -> tuple[list[restore.Page], jbig2.Bitmaps | None]:
+    """Also gives the dictionary that they were restored by, unless most were not."""
+    wanted = list(map(_may_restore, owners, sheets))
+    if not any(wanted):
+        return sheets, None
+    plans = restore.make_plans(sheets)
 
-        def one(index: int) -> restore.Page:
-            witness = Witness(self.reader, self.optimizer.reading(owners[index].task.page.number - 1))
-            return (
-                restore_guarded(owners[index], sheets[index], plans[index], witness)
-                if wanted[index]
-                else sheets[index]
-            )
+    def one(index: int) -> restore.Page:
+        return restore_guarded(owners[index], sheets[index], plans[index]) if wanted[index] else sheets[index]
 
-        results = []
-        for sheet in self.workers.map(one, range(len(sheets))):
-            results.append(sheet)
-            tick()
-        changed = [new is not old for new, old in zip(results, sheets, strict=True)]
-        mostly = np.average(changed, weights=[sheet.glyphs.size for sheet in sheets]) > 0.5
-        return results, plans[0].entries if mostly else None
+    results = []
+    for sheet in each(one, range(len(sheets))):
+        results.append(sheet)
+        tick()
+    changed = [new is not old for new, old in zip(results, sheets, strict=True)]
+    mostly = np.average(changed, weights=[sheet.glyphs.size for sheet in sheets]) > 0.5
+    return results, plans[0].entries if mostly else None
 
 
 def _may_restore(owner: Opened, sheet: restore.Page) -> bool:

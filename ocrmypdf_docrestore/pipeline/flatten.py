@@ -16,7 +16,7 @@ from ocrmypdf_docrestore.pdf.pdfium import ImageError
 from ocrmypdf_docrestore.pdf.reading import Detached, base_space, is_one_bit, stored_bytes
 from ocrmypdf_docrestore.pipeline import history
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
-from ocrmypdf_docrestore.pipeline.workers import Workers
+from ocrmypdf_docrestore.workers import each, threads
 
 QUALITY = 92
 """Of the flat page's JPEG, which OCR reads and layering starts from."""
@@ -45,8 +45,8 @@ def flatten_pages(job: Job, pdfinfo: PdfInfo) -> None:
     with pikepdf.open(origin) as pdf:
         sources = [PageRecord(number=page, source_page=page) for page in range(1, len(pdf.pages) + 1)]
         job.notes["earlier"], job.notes["settled"] = history.earlier_summary(pdf), []
-        with Workers(job.workers) as workers:
-            tried = workers.map(lambda photo: _flattened(job, photo, sources), _photos(job, pdf, sources))
+        with threads(job.workers):
+            tried = each(lambda photo: _flattened(job, photo, sources), _photos(job, pdf, sources))
             flat = {photo.number: photo for photo in tried if photo.pictures}
         for number in reversed(flat):
             replace_page(pdf, number, flat[number].pictures, flat[number].space)

@@ -1,15 +1,12 @@
 """Restore one sheet with Tesseract as a witness, and take back whatever it reads differently."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.audit import previews
 from ocrmypdf_docrestore.audit.record import Event, RolledBack
-from ocrmypdf_docrestore.guard import Comparison, Reader, Reading, ReadingError, compare, parse_hocr
+from ocrmypdf_docrestore.guard import Comparison, Reading, ReadingError, compare
 from ocrmypdf_docrestore.guard.reading import CONFIDENT
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
 from ocrmypdf_docrestore.pipeline.sheets import Opened
@@ -20,42 +17,23 @@ CER_LIMIT = 0.25
 fifth, as its layout analysis tips. Past this the two readings no longer vouch for each other."""
 
 
-@dataclass(frozen=True)
-class Witness:
-    reader: Reader
-    hosts: tuple[Path, Path] | None
-    """The image that the host read for this page, and its hOCR."""
-
-    def first_reading(self, grey: np.ndarray, dpi: float) -> Reading:
-        """The host's own reading serves, if it saw these very pixels."""
-        seen = cv2.imread(str(self.hosts[0]), cv2.IMREAD_GRAYSCALE) if self.hosts else None
-        for turns in range(4 if seen is not None else 0):
-            if self.hosts and seen is not None and np.array_equal(np.rot90(grey, turns), seen):
-                known = parse_hocr(self.hosts[1].read_bytes(), grey.shape, turns)
-                return self.reader.read(grey, dpi, known=known if known.words else None)
-        return self.reader.read(grey, dpi)
-
-
-def restore_guarded(opened: Opened, sheet: Page, plan: Plan, witness: Witness) -> Page:
+def restore_guarded(opened: Opened, sheet: Page, plan: Plan) -> Page:
     """The restored sheet; or `sheet` itself, with the reason recorded."""
     reasons = opened.task.record.reasons
     with left_alone_on_error(reasons, "not restored"):
         try:
-            return _guarded(opened, sheet, restore.restore(sheet, plan), witness)
+            return _guarded(opened, sheet, restore.restore(sheet, plan))
         except ReadingError as error:
             reasons.append(f"not restored: the guard could not check it: {error}")
     return sheet
 
 
-def _guarded(opened: Opened, sheet: Page, restored: Page, witness: Witness) -> Page:
+def _guarded(opened: Opened, sheet: Page, restored: Page) -> Page:
     record, events = opened.task.record, opened.task.page.events
     scan, proposed = sheet.scan.unpack(), restored.ink()
     if np.array_equal(scan, proposed):
         return sheet
-    before = witness.first_reading(_grey(scan), sheet.dpi)
-    if not before.words:
-        raise ReadingError("Tesseract finds no words")
-    comparison = compare(before, witness.reader.read(_grey(proposed), sheet.dpi, like=before))
+    before, comparison = _readings(opened, scan, proposed, sheet.dpi)
     record.cer, record.unread_ink = round(comparison.cer, 4), round(_unread_share(scan, before), 4)
     passed = comparison.cer <= CER_LIMIT
     detail = f"read before and after restoration: CER {comparison.cer:.2%}, limit {CER_LIMIT:.0%}"
@@ -81,6 +59,18 @@ def _guarded(opened: Opened, sheet: Page, restored: Page, witness: Witness) -> P
         _illustrate(opened.preview, sheet, proposed, result, comparison)
     opened.restored = True
     return restored
+
+
+def _readings(
+    opened: Opened, scan: np.ndarray, proposed: np.ndarray, dpi: float
+) -> tuple[Reading, Comparison]:
+    """The page as it reads with the scanned ink, and how it differs with the proposed ink."""
+    layers = opened.layered.read if opened.layered else None
+    before = layers.reading if layers else opened.witness.read(_grey(scan), dpi)
+    if not before.words:
+        raise ReadingError("Tesseract finds no words")
+    grey, dpi = (layers.with_ink(scan, proposed), layers.dpi) if layers else (_grey(proposed), dpi)
+    return before, compare(before, opened.witness.read(grey, dpi, like=before))
 
 
 def _grey(ink: np.ndarray) -> np.ndarray:

@@ -56,9 +56,8 @@ def _software(job: Job, pages: list[PageRecord]) -> dict[str, str]:
         answer = subprocess.run(["tesseract", "--version"], capture_output=True, text=True, check=False)
         software["tesseract"] = answer.stdout.split()[1]
     if any(page.geometry for page in pages):
-        from ocrmypdf_docrestore.dewarp.model import SHIPPED, WEIGHTS
+        from ocrmypdf_docrestore.dewarp import load_model
 
-        name = job.settings.model or SHIPPED[0]
-        weights = WEIGHTS / f"{name}.onnx" if name in SHIPPED else Path(name)
-        software["model"] = f"{weights.stem} {digest(name, weights).sha256}"
+        weights = load_model(job.settings.model).path
+        software["model"] = f"{weights.stem} {digest(weights.name, weights).sha256}"
     return software

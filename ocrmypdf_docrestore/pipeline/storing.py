@@ -58,7 +58,7 @@ class Store:
         if image.meaning:
             self._writer.replace(stream, coded[0], image.meaning.ink_is_one, image.meaning.palette)
         elif image.layering:
-            from ocrmypdf_docrestore.pipeline.layering import install
+            from ocrmypdf_docrestore.pipeline.installing import install
 
             install(self._pdf, stream, image.layering, [self._writer.stencil(one) for one in coded])
             record.layering = "ink alone" if image.layering.is_ink_alone else "ink over colour"

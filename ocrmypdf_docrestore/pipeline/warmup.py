@@ -1,13 +1,14 @@
 """Load the compiled kernels while the host waits for Tesseract, and not afterwards."""
 
 import threading
+from importlib import import_module
 
 _started: list[threading.Thread] = []
 
 
 def start() -> None:
     if not _started:
-        _started.append(threading.Thread(target=run, name="docrestore-warmup"))
+        _started.append(threading.Thread(target=_load, name="docrestore-warmup"))
         _started[0].start()
 
 
@@ -15,6 +16,11 @@ def wait() -> None:
     """Call this before importing the second stage: two threads must not import numba at once."""
     for thread in _started:
         thread.join()
+
+
+def _load() -> None:
+    import_module("ocrmypdf_docrestore.pipeline.finish")
+    run()
 
 
 def run() -> None:

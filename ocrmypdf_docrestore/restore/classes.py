@@ -9,6 +9,7 @@ from ocrmypdf_docrestore.jbig2.bitmaps import view
 from ocrmypdf_docrestore.restore.search import leaders, nearest
 from ocrmypdf_docrestore.restore.shapes import Shapes, measure, trimmed
 from ocrmypdf_docrestore.restore.templates import MARGIN, PHASES, STEPS, Templates, average, locate, misfit
+from ocrmypdf_docrestore.workers import in_parts
 
 SEED_TOLERANCES = (0.5, 0.4)
 """Differing pixels for each pixel of outline, in each round. A shift of half a pixel alone gives 0.25."""
@@ -65,7 +66,11 @@ def _choose(glyphs: Shapes, templates: Templates, sizes: np.ndarray, members: np
     pool = measure(faces)
     candidates = nearest(glyphs, pool, CANDIDATES, shortlist=8)
     places, fits = np.zeros((*candidates.shape, 2), np.int64), np.full((*candidates.shape, 2), np.inf)
-    _fit(glyphs, templates, pool.centres + cut, candidates, places, fits)
+    centres = pool.centres + cut
+    in_parts(
+        glyphs.size,
+        lambda part: _fit(glyphs.take(part), templates, centres, candidates[part], places[part], fits[part]),
+    )
     # A member helped to shape its own class, and fits it better than a stranger would.
     size = np.append(sizes, 2)[candidates]
     fits *= np.where(candidates == members[:, None], size / (size - 1), 1)[..., None] ** np.array([1, 2])

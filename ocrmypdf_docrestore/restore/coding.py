@@ -1,6 +1,6 @@
 """Code a group of pages exactly as they are, with one shared dictionary where that pays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from ocrmypdf_docrestore.restore.classes import classify
 from ocrmypdf_docrestore.restore.dictionary import Dictionary
 from ocrmypdf_docrestore.restore.layout import is_speck, lay_out
 from ocrmypdf_docrestore.restore.page import Page
+from ocrmypdf_docrestore.workers import each
 
 MANY_SPECKS = 100
 """From here on they repay a text region of their own."""
@@ -32,8 +33,8 @@ class CodedGroup:
         return len(self.shared) + sum(map(len, self.pages))
 
 
-def encode(pages: Sequence[Page], entries: Bitmaps | None = None, each: Callable = map) -> CodedGroup:
-    """`entries` is the dictionary that the pages were restored by, if they were. `each` maps over pages."""
+def encode(pages: Sequence[Page], entries: Bitmaps | None = None) -> CodedGroup:
+    """`entries` is the dictionary that the pages were restored by, if they were."""
     census = Census.of([page.glyphs for page in pages])
     glyphs, copies = census.glyphs, census.copies
     if entries is None:
@@ -46,16 +47,14 @@ def encode(pages: Sequence[Page], entries: Bitmaps | None = None, each: Callable
     generic = CodedGroup(b"", list(each(lambda page: jbig2.page_stream(page.ink()), pages)))
     if not 0 < learned.entries.size <= MOST_SYMBOLS:
         return generic
-    symbolic = with_dictionary(pages, census, learned, each)
+    symbolic = with_dictionary(pages, census, learned)
     best = CodedGroup(
         symbolic.shared, [min(both, key=len) for both in zip(generic.pages, symbolic.pages, strict=True)]
     )
     return best if best.size + GLOBALS_OVERHEAD < generic.size else generic
 
 
-def with_dictionary(
-    pages: Sequence[Page], census: Census, learned: Dictionary, each: Callable = map
-) -> CodedGroup:
+def with_dictionary(pages: Sequence[Page], census: Census, learned: Dictionary) -> CodedGroup:
     kinds = np.concatenate(census.kinds)
     placed = learned.pairs.entries[kinds] >= 0
     corners = np.concatenate([page.corners for page in pages])[placed]

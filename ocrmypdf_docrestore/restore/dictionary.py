@@ -55,7 +55,7 @@ def choose(
     prior = entropy.learn_conditional(glyphs.bitmaps, pool.bitmaps, pairs.take(differ).first_of_each())
     bits = differ * (entropy.conditional_bits(glyphs.bitmaps, pool.bitmaps, pairs, prior) + REFINEMENT_BITS)
 
-    pairs = Pairs(*(np.concatenate(both) for both in zip(offered, pairs, strict=True)))
+    pairs = Pairs.joined([offered, pairs])
     rate = entropy.generic_rate(glyphs.bitmaps, glyphs.outlines)
     chosen = agglomerate(
         pairs,

@@ -4,6 +4,7 @@ Each pixel is Bernoulli, conditioned on its JBIG2 context. The parameters φ are
 Beta(2, 2) prior, so the prior's -log is close to the size of the file.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ocrmypdf_docrestore.jbig2 import mq, script
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 from ocrmypdf_docrestore.jbig2.mq import REFINEMENT_CONTEXTS, REPEAT_SHIFT
 from ocrmypdf_docrestore.jbig2.refinement import TEMPLATES, put_refinement
+from ocrmypdf_docrestore.workers import in_parts
 
 SAMPLE = 3000
 """Bitmaps that are counted. More would not change φ."""
@@ -27,7 +29,7 @@ class Pairs(NamedTuple):
     entries: np.ndarray
     corners: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Pairs":
+    def take(self, chosen: np.ndarray | slice) -> "Pairs":
         return Pairs(*(column[chosen] for column in self))
 
     def first_of_each(self) -> "Pairs":
@@ -36,6 +38,10 @@ class Pairs(NamedTuple):
     def shifted(self, margin: int) -> "Pairs":
         """For the same glyphs with a blank margin around them."""
         return self._replace(corners=self.corners + margin)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def unpaired(cls, count: int) -> "Pairs":
@@ -85,9 +91,15 @@ def generic_rate(glyphs: Bitmaps, outlines: np.ndarray) -> float:
 
 
 def conditional_bits(glyphs: Bitmaps, entries: Bitmaps, pairs: Pairs, prior: Prior) -> np.ndarray:
-    bits = np.zeros(len(pairs.glyphs))
-    scratch = np.empty(glyphs.shapes.prod(axis=1).max(initial=0), np.int32)
-    _conditional_bits(glyphs, entries, pairs, prior.bits, TEMPLATES[TEMPLATE], scratch, bits)
+    bits, largest = np.zeros(len(pairs.glyphs)), glyphs.shapes.prod(axis=1).max(initial=0)
+
+    def count(part: slice) -> None:
+        scratch = np.empty(largest, np.int32)
+        _conditional_bits(
+            glyphs, entries, pairs.take(part), prior.bits, TEMPLATES[TEMPLATE], scratch, bits[part]
+        )
+
+    in_parts(len(bits), count)
     return bits
 
 

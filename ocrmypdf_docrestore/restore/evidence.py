@@ -12,6 +12,7 @@ from ocrmypdf_docrestore.restore.caution import FREE, FROZEN, scales_of
 from ocrmypdf_docrestore.restore.classes import Classes
 from ocrmypdf_docrestore.restore.shapes import Shapes
 from ocrmypdf_docrestore.restore.templates import PHASES, STEPS, Templates, misfit
+from ocrmypdf_docrestore.workers import in_parts
 
 NEARLY_AS_WELL = 1.5
 """A rival matters when its total misfit is within this factor of the best."""
@@ -59,7 +60,8 @@ def admitted(classes: Classes, freedom: np.ndarray) -> tuple[np.ndarray, np.ndar
     typical = (classes.peaks <= classes.limits[:, None]) & (classes.totals <= GOOD_ENOUGH * best + SLACK)
     typical &= (freedom > FROZEN)[:, None] & typical[:, :1]
     gaps = np.zeros(typical.shape)
-    _gaps(classes.templates, classes.candidates, classes.places, typical, gaps)
+    columns = classes.candidates, classes.places, typical, gaps
+    in_parts(len(gaps), lambda part: _gaps(classes.templates, *(column[part] for column in columns)))
     rivals = gaps > classes.limits[:, None]
     contested = (rivals & (classes.totals <= NEARLY_AS_WELL * best + SLACK)).any(axis=1)
     return np.where(typical & ~rivals & ~contested[:, None], classes.candidates, -1), contested

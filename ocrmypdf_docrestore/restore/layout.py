@@ -5,7 +5,7 @@ import numpy as np
 from ocrmypdf_docrestore.jbig2 import Bitmaps, Instances, Symbols
 from ocrmypdf_docrestore.restore import entropy, typeset
 from ocrmypdf_docrestore.restore.entropy import Pairs
-from ocrmypdf_docrestore.restore.search import nearest
+from ocrmypdf_docrestore.restore.search import nearest_earlier
 from ocrmypdf_docrestore.restore.shapes import measure, near_pairs
 
 LEFTMOST, RIGHTMOST = -5, 1
@@ -54,7 +54,7 @@ def _family_tree(
     tiers = -(np.log(uses) / np.log(TIER)).astype(np.int64)
     order = np.lexsort((framed.shapes[:, 1], framed.shapes[:, 0], tiers))
     shapes = measure(entries.take(order))
-    pairs = near_pairs(shapes, shapes, nearest(shapes, shapes, 5, shortlist=12, earlier=True))
+    pairs = near_pairs(shapes, shapes, nearest_earlier(shapes, 5, shortlist=12))
     prior = entropy.learn_conditional(shapes.bitmaps, shapes.bitmaps, pairs.first_of_each())
     bits = entropy.conditional_bits(shapes.bitmaps, shapes.bitmaps, pairs, prior) + PARENT_BITS
     alone = entropy.generic_rate(shapes.bitmaps, shapes.outlines) * shapes.outlines[pairs.glyphs]

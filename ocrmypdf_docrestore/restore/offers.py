@@ -12,6 +12,7 @@ from ocrmypdf_docrestore.restore.packed import difference
 from ocrmypdf_docrestore.restore.search import aligned
 from ocrmypdf_docrestore.restore.shapes import Shapes, distinct, measure, trimmed
 from ocrmypdf_docrestore.restore.templates import PHASES
+from ocrmypdf_docrestore.workers import in_parts
 
 ALL_PHASES_FROM = 6
 """Members. A smaller class cannot pay for more than one rendering."""
@@ -54,13 +55,19 @@ def moves(
 ) -> tuple[Pairs, np.ndarray]:
     """Each move onto an entry of an `admitted` class, and the bits that the glyph would cost after it."""
     starts = np.searchsorted(owners, np.arange(admitted.max(initial=0) + 2))
-    room = np.diff(starts)[admitted[admitted >= 0]].sum()
-    pairs = Pairs(np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, 2), np.int64))
-    bits = np.empty(room)
-    rows = np.zeros((2, glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0) + 8), np.uint64)
-    profiles = _profiles(glyphs.bitmaps), _profiles(pool.bitmaps)
-    count = _moves(glyphs, admitted, freedom, pool, starts, *profiles, radius, rows, pairs, bits)
-    return Pairs(*(column[:count] for column in pairs)), bits[:count]
+    longest, new = glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0), _profiles(pool.bitmaps)
+
+    def of_part(part: slice) -> tuple[Pairs, np.ndarray]:
+        own, classes = glyphs.take(part), admitted[part]
+        room = np.diff(starts)[classes[classes >= 0]].sum()
+        pairs, bits = Pairs.unpaired(room), np.empty(room)
+        old, rows = _profiles(own.bitmaps), np.zeros((2, longest + 8), np.uint64)
+        count = _moves(own, classes, freedom[part], pool, starts, old, new, radius, rows, pairs, bits)
+        pairs.glyphs[:count] += part.start
+        return pairs.take(np.arange(count)), bits[:count].copy()
+
+    pairs, bits = zip(*in_parts(glyphs.size, of_part), strict=True)
+    return Pairs.joined(pairs), np.concatenate(bits)
 
 
 @kernel

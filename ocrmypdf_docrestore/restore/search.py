@@ -11,6 +11,7 @@ import numpy as np
 from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.restore.packed import difference
 from ocrmypdf_docrestore.restore.shapes import SUMMARY_LENGTH, Shapes
+from ocrmypdf_docrestore.workers import in_parts
 
 SIZE_STEPS = 64
 """Drawers for each of height and width: 3 pixels apart for a letter, wider apart for large shapes."""
@@ -26,12 +27,27 @@ class _Cabinet(NamedTuple):
     """(SUMMARY_LENGTH, slots), so that a whole drawer is ranked in vector registers."""
 
 
-def nearest(shapes: Shapes, pool: Shapes, count: int, shortlist: int, earlier: bool = False) -> np.ndarray:
-    """(n, count): the members of `pool` that differ from each shape in fewest pixels, then -1.
+def nearest(shapes: Shapes, pool: Shapes, count: int, shortlist: int) -> np.ndarray:
+    """(n, count): the members of `pool` that differ from each shape in fewest pixels, then -1."""
+    drawers = _drawers(pool)
+    order, (starts, ends) = np.argsort(drawers, kind="stable"), _extents(drawers)
+    cabinet = _Cabinet(starts, ends, order, np.ascontiguousarray(pool.summaries[order].T))
+    found, own = np.full((shapes.size, count), -1), _drawers(shapes)
+    in_parts(
+        shapes.size,
+        lambda part: _find(shapes.take(part), own[part], pool, cabinet, shortlist, np.nan, found[part]),
+    )
+    return found
 
-    With `earlier`, the pool is the shapes themselves, and each may only choose those before it.
-    """
-    return _search(shapes, pool, count, shortlist, -1.0 if earlier else np.nan)
+
+def nearest_earlier(shapes: Shapes, count: int, shortlist: int, tolerance: float = -1.0) -> np.ndarray:
+    """As `nearest`, among the shapes before each; but not among those that had a match within `tolerance`."""
+    drawers = _drawers(shapes)
+    starts, empty = _extents(drawers)[0], np.zeros((SUMMARY_LENGTH, shapes.size), np.float32)
+    cabinet = _Cabinet(starts, starts.copy(), np.zeros(shapes.size, np.int64), empty)
+    found = np.full((shapes.size, count), -1)
+    _find(shapes, drawers, shapes, cabinet, shortlist, tolerance, found)
+    return found
 
 
 def leaders(shapes: Shapes, tolerance: float) -> np.ndarray:
@@ -40,23 +56,14 @@ def leaders(shapes: Shapes, tolerance: float) -> np.ndarray:
     A shape leads a new cluster unless it differs from a leader in at most `tolerance` pixels for
     each pixel of its outline.
     """
-    found = _search(shapes, shapes, 1, 6, tolerance)[:, 0]
+    found = nearest_earlier(shapes, 1, 6, tolerance)[:, 0]
     return np.where(found < 0, np.arange(shapes.size), found)
 
 
-def _search(shapes: Shapes, pool: Shapes, count: int, shortlist: int, tolerance: float) -> np.ndarray:
-    drawers = _drawers(pool)
+def _extents(drawers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each drawer starts and ends, once every shape is filed."""
     sizes = np.bincount(drawers, minlength=SIZE_STEPS**2)
-    starts = np.cumsum(sizes) - sizes
-    if np.isnan(tolerance):
-        order = np.argsort(drawers, kind="stable")
-        cabinet = _Cabinet(starts, starts + sizes, order, np.ascontiguousarray(pool.summaries[order].T))
-    else:
-        empty = np.zeros((SUMMARY_LENGTH, pool.size), np.float32)
-        cabinet = _Cabinet(starts, starts.copy(), np.zeros(pool.size, np.int64), empty)
-    found = np.full((shapes.size, count), -1)
-    _find(shapes, _drawers(shapes), pool, cabinet, shortlist, tolerance, found)
-    return found
+    return np.cumsum(sizes) - sizes, np.cumsum(sizes)
 
 
 def _drawers(shapes: Shapes) -> np.ndarray:

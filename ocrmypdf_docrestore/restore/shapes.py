@@ -8,6 +8,7 @@ from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 from ocrmypdf_docrestore.restore.entropy import Pairs
 from ocrmypdf_docrestore.restore.packed import Packed, difference, pack
+from ocrmypdf_docrestore.workers import in_parts
 
 GRID = 5
 """A shape's summary is its share of ink near each point of a grid this wide, and its size."""
@@ -44,7 +45,7 @@ class Shapes(NamedTuple):
     def areas(self) -> np.ndarray:
         return self.packed.frames[:, 3]
 
-    def take(self, chosen: np.ndarray) -> "Shapes":
+    def take(self, chosen: np.ndarray | slice) -> "Shapes":
         packed = Packed(self.packed.words, self.packed.frames[chosen])
         return Shapes(self.bitmaps.take(chosen), packed, *(column[chosen] for column in self[2:]))
 
@@ -54,8 +55,12 @@ def measure(bitmaps: Bitmaps) -> Shapes:
     outlines, euler_numbers = np.zeros(count, np.int64), np.zeros(count, np.int64)
     centres, spreads = np.zeros((count, 2)), np.zeros((count, 2))
     summaries = np.zeros((count, SUMMARY_LENGTH), np.float32)
-    _trace(bitmaps, outlines, euler_numbers)
-    _summarise(bitmaps, centres, spreads, summaries)
+
+    def fill(part: slice) -> None:
+        _trace(bitmaps.take(part), outlines[part], euler_numbers[part])
+        _summarise(bitmaps.take(part), centres[part], spreads[part], summaries[part])
+
+    in_parts(count, fill)
     return Shapes(bitmaps, pack(bitmaps), centres, spreads, outlines, euler_numbers, summaries)
 
 

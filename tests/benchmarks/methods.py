@@ -18,7 +18,7 @@ from ocrmypdf_docrestore.restore.coding import with_dictionary
 from ocrmypdf_docrestore.restore.descent import descend
 from ocrmypdf_docrestore.restore.entropy import Pairs, Prior
 from ocrmypdf_docrestore.restore.moves import Canvas
-from ocrmypdf_docrestore.restore.search import leaders, nearest
+from ocrmypdf_docrestore.restore.search import leaders, nearest_earlier
 from ocrmypdf_docrestore.restore.shapes import differences, near_pairs
 from tests.benchmarks.common import PRINT_SET, dpi_of, geometric_mean, inks, restored
 from tests.scans import prose
@@ -54,7 +54,7 @@ def weighted_xor(glyphs, one, other):
 def wxor_lossless(ink, dpi):
     page, census = taken_apart(ink, dpi)
     glyphs, heads = census.glyphs, np.arange(census.glyphs.size)
-    for one, earlier in enumerate(nearest(glyphs, glyphs, 4, 16, earlier=True)):
+    for one, earlier in enumerate(nearest_earlier(glyphs, 4, 16)):
         scores = [(weighted_xor(glyphs, one, head), head) for head in set(heads[earlier[earlier >= 0]])]
         heads[one] = min([(WXOR_LIMIT, one), *scores])[1]
     first, clusters = np.unique(heads, return_inverse=True)

@@ -53,6 +53,21 @@ def test_tints_pencil_and_highlighter_stay(evened):
     assert red > 240 and blue < 130
 
 
+@pytest.mark.parametrize("shape", ["disc at the edge", "watermark"])
+def test_a_large_pale_tint_is_not_taken_for_shade(shape):
+    page = flat_page().astype(np.float32)
+    tint = np.zeros(page.shape[:2], np.uint8)
+    if shape == "watermark":
+        cv2.putText(tint, "VOID", (200, 1200), cv2.FONT_HERSHEY_SIMPLEX, 14, 1, 75)
+    else:
+        cv2.ellipse(tint, (0, 1000), (420, 260), 0, 0, 360, 1, -1)
+    lit = page * ((1 - 0.12 * tint) * np.linspace(0.7, 0.9, len(page))[:, None])[..., None]
+    grey = as_grey(even_light(lit.astype(np.uint8), GLYPH, ON_SHEET))
+    paper = cv2.erode(as_grey(flat_page()), np.ones((9, 9))) > 0.97 * np.median(page)
+    assert np.percentile(grey[paper & (cv2.erode(tint, np.ones((15, 15))) > 0)], 90) < 250
+    assert np.percentile(grey[paper & (cv2.dilate(tint, np.ones((31, 31))) == 0)], 5) > 250
+
+
 def test_a_sliver_of_desk_is_painted_out():
     page, off_sheet = flat_page().copy(), np.zeros((100, 100), np.float32)
     page[:, :20], off_sheet[:, :2] = (90, 50, 20), 1

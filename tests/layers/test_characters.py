@@ -80,7 +80,7 @@ def test_rules_and_guesses_cost_nothing(pixels, before, after, confidence):
 @pytest.mark.parametrize("bilevel", [False, True])
 def test_a_page_that_reads_differently_is_kept(pixels, bilevel):
     words = Reading(tuple(Word("harbour", (x, 60, x + 90, 100), 95) for x in range(0, 1000, 100)))
-    reason = layer(pixels, 300, bilevel=bilevel, reader=ScriptedReader(words, Reading(())))
+    reason = layer(pixels, 300, bilevel=bilevel, witness=ScriptedReader(words, Reading(())))
     assert "reads differently" in reason
 
 
@@ -107,7 +107,7 @@ def test_a_page_that_cannot_be_read_is_kept(pixels):
         def read(self, grey, dpi, like=None):
             raise ReadingError("no such language")
 
-    assert "no such language" in layer(pixels, 300, bilevel=False, reader=Broken())
+    assert "no such language" in layer(pixels, 300, bilevel=False, witness=Broken())
 
 
 def test_a_page_that_no_spending_mends_is_kept(pixels, monkeypatch):
@@ -117,4 +117,4 @@ def test_a_page_that_no_spending_mends_is_kept(pixels, monkeypatch):
         return Faults(corner, corner)
 
     monkeypatch.setattr(Judge, "faults", always)
-    assert "would fade" in layer(pixels, 300, bilevel=False, reader=ScriptedReader())
+    assert "would fade" in layer(pixels, 300, bilevel=False, witness=ScriptedReader())

@@ -12,7 +12,7 @@ from pikepdf import Array, Dictionary, Name
 from PIL import Image, ImageCms
 
 from ocrmypdf_docrestore.layers import render
-from ocrmypdf_docrestore.pipeline.layering import install
+from ocrmypdf_docrestore.pipeline.installing import install
 from tests.layers.pages import LINES, Page, layered
 
 DPI = 300

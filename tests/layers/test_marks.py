@@ -46,6 +46,21 @@ def test_a_mark_keeps_its_strength_and_colour(mark, dpi):
     assert np.abs(kept - wanted).max() < 0.3 * wanted.max()
 
 
+def test_pale_ruling_stays_from_end_to_end():
+    page = Page().text()
+    for y in np.arange(1.6, 2.9, 0.2):
+        page.box((0.2, y, 4.8, y + 0.013), (243, 247, 250))
+    pixels = page.scan()
+    shown = render(layered(pixels))
+
+    def depths(image):
+        """For each line, in each stretch of 0.2 inch."""
+        grey = image[450:870, 90:1410].mean(axis=2).reshape(7, 60, 22, 60).mean(axis=3)
+        return np.median(grey, axis=1) - grey[:, 30:34].mean(axis=1)
+
+    assert (depths(shown) > 0.5 * depths(pixels)).all()
+
+
 @pytest.mark.parametrize("dpi", [200, 300])
 @pytest.mark.parametrize("level", [25, 150, 200])
 def test_every_decimal_point_stays_however_faint(level, dpi):
@@ -112,7 +127,7 @@ def test_black_ink_on_plain_paper_is_ink_alone(dpi, grey):
 @pytest.mark.parametrize(("dpi", "pt"), [(100, 10), (150, 9), (200, 7)])
 def test_print_that_tracing_would_clog_is_kept(dpi, pt):
     pixels = Page(dpi=dpi).text(LINES * 2, pt=pt).scan(blur=0.8)
-    assert "blurred" in layer(pixels, dpi, bilevel=False, reader=ScriptedReader())
+    assert "blurred" in layer(pixels, dpi, bilevel=False, witness=ScriptedReader())
 
 
 def test_a_smudge_on_a_blank_page_is_not_traced():

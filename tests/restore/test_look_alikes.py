@@ -1,5 +1,7 @@
 """Rare characters among many of their look-alike, judged by a reader that knows the font."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -7,7 +9,10 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import log_ndtr
 
 from ocrmypdf_docrestore import restore
-from tests.scans import FINE, font
+from ocrmypdf_docrestore.restore.census import Census
+from ocrmypdf_docrestore.restore.classes import classify
+from ocrmypdf_docrestore.restore.evidence import MIXABLE, in_mixed_class
+from tests.scans import FINE, font, text_page
 
 NOISE, CLEAR = 0.07, 7.0
 FAMILIES = [
@@ -80,3 +85,13 @@ def test_the_judge_sees_a_planted_swap():
         cells[0, 150] = cells[0, 0]
 
     assert swaps("LiberationSerif-Regular", 29, plant)[0] == 1
+
+
+def test_a_class_that_fits_all_its_members_badly_is_taken_for_two():
+    glyphs = Census.of([restore.Page.of(text_page(), 300).glyphs]).glyphs
+    classes, around = classify(glyphs), np.full(glyphs.size, MIXABLE // 2)
+    small = (classes.members >= 0) & (glyphs.sizes < MIXABLE - 3)
+    chosen = classes.members == np.bincount(classes.members[small]).argmax()
+    assert not in_mixed_class(glyphs, around, classes)[chosen].any()
+    worse = replace(classes, totals=classes.totals * np.where(chosen, 4, 1)[:, None])
+    assert in_mixed_class(glyphs, around, worse)[chosen].all()

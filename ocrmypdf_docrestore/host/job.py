@@ -1,0 +1,145 @@
+"""A run of OCRmyPDF as the hooks see it."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from ocrmypdf import OcrOptions
+from ocrmypdf._progressbar import ProgressBar, RichProgressBar
+from ocrmypdf.builtin_plugins import concurrency
+from ocrmypdf.exceptions import BadArgsError
+from ocrmypdf.helpers import available_cpu_count
+from ocrmypdf.pdfinfo import PdfInfo
+
+from ocrmypdf_docrestore.host.arguments import parser
+from ocrmypdf_docrestore.options import OptionError, Settings, settings_from
+
+log = logging.getLogger("ocrmypdf.docrestore")
+"""Under the host's logger, so that its verbosity and its handlers apply."""
+
+DEFAULT_TIMEOUT = 180.0
+"""Seconds. The host takes 0 to mean that it should not OCR; the guard must read all the same."""
+_INCIDENTAL = {
+    "input_file",
+    "output_file",
+    "sidecar",
+    "jobs",
+    "use_threads",
+    "progress_bar",
+    "quiet",
+    "verbose",
+    "keep_temporary_files",
+}
+
+
+def pdfium_lock() -> threading.Lock:
+    """PDFium is not thread-safe, and other jobs in this process may be rasterising."""
+    from ocrmypdf.builtin_plugins.pypdfium import _pdfium_lock
+
+    return _pdfium_lock
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of OCRmyPDF that asked for the plugin."""
+
+    options: OcrOptions
+    settings: Settings
+
+    @classmethod
+    def of(cls, options: OcrOptions) -> "Job | None":
+        try:
+            settings = settings_from(options.extra_attrs, os.environ)
+        except OptionError as error:
+            raise BadArgsError(str(error)) from None
+        return cls(options, settings) if settings else None
+
+    def description(self) -> dict[str, str]:
+        """The options that bear on the result. Ask before the job starts, since the host rewrites some."""
+        own = self.settings.model_dump(exclude={"report"}, exclude_none=True)
+        given = self.options.model_dump(exclude=_INCIDENTAL, exclude_defaults=True, mode="json")
+        defaults = vars(parser().parse_args(["-", "-"]))
+        hosts = {name: value for name, value in given.items() if value != defaults.get(name)}
+        described = {f"docrestore_{name}": value for name, value in own.items()} | hosts
+        described["languages"] = "+".join(self.languages)
+        return {name: str(value) for name, value in described.items()}
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """What one hook leaves for a later one. It travels to worker processes as JSON."""
+        return self.options.extra_attrs.setdefault("_docrestore_notes", {})
+
+    @property
+    def workers(self) -> int:
+        return self.options.jobs or available_cpu_count()
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self.options.languages)
+
+    @property
+    def timeout(self) -> float:
+        return self.options.tesseract_timeout or DEFAULT_TIMEOUT
+
+    @property
+    def redoes_ocr(self) -> bool:
+        return self.options.redo_ocr or self.options.force_ocr
+
+    @property
+    def only_strips_text(self) -> bool:
+        return self.options.mode.value == "strip"
+
+    @property
+    def rasters_are_only_read(self) -> bool:
+        """Whether a page's raster is for OCR alone, and the user has not chosen who makes it."""
+        return self.options.lossless_reconstruction and self.options.rasterizer == "auto"
+
+    @property
+    def output_name(self) -> str:
+        target = self.options.output_file
+        return Path(target).name if isinstance(target, str | Path) and target != "-" else "stream"
+
+    def selects(self, page: int) -> bool:
+        """Whether --pages includes this one, counted from 0."""
+        return not isinstance(self.options.pages, set) or page in self.options.pages
+
+    def progress(self, description: str, total: int, unit: str) -> ProgressBar:
+        """The host's bar. Before optimisation no hook is told of another plugin's, so it is the stock one."""
+        bar: type[RichProgressBar] = concurrency.get_progressbar_class()
+        return bar(
+            total=total, desc=description, unit=unit, disable=not (self.options.progress_bar and total)
+        )  # type: ignore[call-arg]
+
+    def input(self) -> Path | IO[bytes]:
+        source = self.options.input_file
+        if source == "-":
+            return sys.stdin.buffer
+        return Path(os.fsdecode(source)) if isinstance(source, str | bytes | os.PathLike) else source  # type: ignore[return-value]
+
+    def replace_input(self, stream: IO[bytes], converted: bool) -> None:
+        """Have the host read `stream`. If it was `converted` to PDF, --image-dpi has been applied."""
+        self.options.input_file = stream  # type: ignore[assignment]
+        if converted:
+            self.options.image_dpi = None
+
+    def replace_pages(self, pdfinfo: PdfInfo, replacement: Path, sources: Sequence[int]) -> None:
+        """Swap the host's private copy of the input. Page n of `replacement` came from page `sources[n]`."""
+        if isinstance(self.options.pages, set):
+            self.options.pages = {page for page, source in enumerate(sources) if self.selects(source)}
+        origin = private_copy(pdfinfo)
+        replacement.replace(origin)
+        fresh = PdfInfo(origin, detailed_analysis=self.options.redo_ocr, check_pages=self.options.pages)
+        pdfinfo.pages[:] = fresh.pages
+
+
+def private_copy(pdfinfo: PdfInfo) -> Path:
+    """The input as the host keeps it in its work folder. Never the user's own file."""
+    origin = Path(pdfinfo.filename)
+    if origin.is_symlink() or origin.name != "origin.pdf":
+        raise RuntimeError(f"{origin} is not in OCRmyPDF's work folder")
+    return origin

@@ -1,0 +1,51 @@
+"""Threads for page-sized work. They run in daemonic server workers, where process pools cannot.
+
+Inside `with threads(count)`, `each` and `in_parts` share their work out. Elsewhere, and so also within
+that work, they do it in turn. The results are the same either way.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PART = 1024
+"""Glyphs or pairs: some milliseconds of a kernel, beside which handing them to a thread costs nothing."""
+
+_pool: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("pool", default=None)
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    pool = ThreadPoolExecutor(count, "docrestore")
+    token = _pool.set((pool, count))
+    try:
+        yield
+    finally:
+        _pool.reset(token)
+        pool.shutdown(cancel_futures=True)
+
+
+def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Results in order. Items are drawn in the caller's thread, and only as they are needed."""
+    if (current := _pool.get()) is None:
+        yield from map(work, items)
+        return
+    pool, count = current
+    running: deque[Future[Result]] = deque()
+    for item in items:
+        running.append(pool.submit(work, item))
+        if len(running) > 2 * count:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
+def in_parts(count: int, work: Callable[[slice], Result]) -> list[Result]:
+    """Call `work` with slices that cover `range(count)`; with an empty one if that is empty."""
+    return list(each(work, (slice(start, start + PART) for start in range(0, max(count, 1), PART))))
