@@ -44,7 +44,8 @@ def validate(pdfinfo: PdfInfo, options: OcrOptions) -> None:
 
         refuse_unreadable(job)
         flatten_pages(job, pdfinfo)
-        if job.settings.uses_symbols and options.use_threads:  # a process must not fork while it loads
+        has_images = any(page and page.images for page in pdfinfo.pages)
+        if job.settings.uses_symbols and has_images and options.use_threads:  # no fork while it loads
             warmup.start()
 
 

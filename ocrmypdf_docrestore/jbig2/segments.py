@@ -11,6 +11,9 @@ from ocrmypdf_docrestore.jbig2.generic import generic_region
 from ocrmypdf_docrestore.jbig2.headers import GENERIC_REGION, PAGE_INFORMATION, SYMBOL_DICTIONARY, TEXT_REGION
 from ocrmypdf_docrestore.jbig2.text import Instances, text_regions
 
+MOST_IN_REGION = 40_000_000
+"""Pixels of a generic region: A4 at 600 dpi. Coding takes up to 4 bytes of memory for each."""
+
 
 def globals_stream(symbols: Symbols) -> bytes:
     """The dictionaries that a group of pages shares."""
@@ -36,7 +39,11 @@ def page_stream(
     left, top, ink_width, ink_height = cv2.boundingRect(rest)
     if ink_width or not regions:  # some viewers want one region even on a blank page
         ink = rest[top : top + max(ink_height, 1), left : left + max(ink_width, 1)]
-        regions.append((GENERIC_REGION, _region(left, top, ink.shape[1], ink.shape[0]) + generic_region(ink)))
+        rows = max(MOST_IN_REGION // ink.shape[1], 1)
+        for start in range(0, len(ink), rows):
+            band = ink[start : start + rows]
+            place = _region(left, top + start, band.shape[1], len(band))
+            regions.append((GENERIC_REGION, place + generic_region(band)))
     information = struct.pack(">IIIIBH", width, height, 0, 0, 0, 0)
     return b"".join(
         _segment(number, kind, data, refers_to=shared if kind == TEXT_REGION else range(0), page=1)

@@ -113,7 +113,8 @@ def _restored(
 
 
 def _may_restore(owner: Opened, sheet: restore.Page) -> bool:
-    objection = owner.task.keep_pixels or "it has too few glyphs" * (sheet.glyphs.size < FEWEST_GLYPHS)
+    objection = owner.task.keep_pixels or sheet.parts.past_limit
+    objection = objection or "it has too few glyphs" * (sheet.glyphs.size < FEWEST_GLYPHS)
     if objection:
         owner.task.record.reasons.append(f"not restored: {objection}")
     return not objection

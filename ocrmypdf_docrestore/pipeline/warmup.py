@@ -1,5 +1,7 @@
 """Load the compiled kernels while the host waits for Tesseract, and not afterwards."""
 
+import atexit
+import gc
 import threading
 from importlib import import_module
 
@@ -19,8 +21,16 @@ def wait() -> None:
 
 
 def _load() -> None:
-    import_module("ocrmypdf_docrestore.pipeline.finish")
-    run()
+    """numba brings a great many objects that live for good. Looking them over for garbage, now and again
+    at exit, would be half of what a one-page job waits for."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        import_module("ocrmypdf_docrestore.pipeline.finish")
+        run()
+    finally:
+        gc.set_threshold(*usual)
+    atexit.register(gc.freeze)
 
 
 def run() -> None:

@@ -22,6 +22,9 @@ MARK_SIZE, MARK_GAP = 0.65, 0.35
 """Of a glyph's longer side: how large and how far away an accent may be."""
 MOST_GLYPHS = 60_000
 """On one page. A broadsheet of small advertisements has about 50,000."""
+MOST_EDGES = 10_000_000
+"""Changes of colour along the rows of one page. That broadsheet has 3 million; more are halftone or noise,
+whose pieces would take gigabytes to list."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +40,20 @@ class Parts:
     """For each cell, whether it holds halftone, dither or noise."""
     cell: int
     """Pixels."""
+    past_limit: str = ""
+    """Why the page was not taken apart, if so."""
 
     @classmethod
-    def none(cls) -> "Parts":
+    def none(cls, past_limit: str = "") -> "Parts":
         nowhere = np.zeros((0, 2), np.int64)
-        return cls(
-            blank(nowhere), nowhere, np.zeros(0, np.int64), np.zeros(0, bool), np.ones((1, 1), bool), 1 << 30
-        )
+        nothing = np.zeros(0, np.int64), np.zeros(0, bool)
+        return cls(blank(nowhere), nowhere, *nothing, np.ones((1, 1), bool), 1 << 30, past_limit)
 
 
 def take_apart(ink: np.ndarray, dpi: float) -> Parts:
     """Glyphs are the pieces of ink of a letter's size that are not part of a texture."""
+    if 17 * np.count_nonzero(ink[::17, 1:] != ink[::17, :-1]) > MOST_EDGES:
+        return Parts.none(f"it has more than {MOST_EDGES:,} edges, as halftone or noise does")
     found = components(ink)
     inch = min(max(dpi, 150), 600)
     cell = round(CELL * inch)
@@ -61,8 +67,10 @@ def take_apart(ink: np.ndarray, dpi: float) -> Parts:
     # At the edge of a strip lie halves of letters, about which there is no evidence.
     whole = (found.boxes[:, :2] > 0).all(axis=1) & (found.boxes[:, 2:] < ink.shape).all(axis=1)
     chosen = np.flatnonzero(found.inked & whole & letter_sized & ~crowded[cells])
-    if len(chosen) > MOST_GLYPHS or shapes[chosen].prod(axis=1).sum() > 2 * ink.size:
-        chosen, crowded = chosen[:0], np.ones_like(crowded)
+    if len(chosen) > MOST_GLYPHS:
+        return Parts.none(f"it has {len(chosen):,} glyphs, and the limit is {MOST_GLYPHS:,}")
+    if shapes[chosen].prod(axis=1).sum() > 2 * ink.size:
+        return Parts.none("its pieces of ink lie within one another, as hatching does")
     glyphs, numbers = blank(shapes[chosen]), np.full(len(shapes), -1)
     numbers[chosen] = np.arange(len(chosen))
     _cut_out(found, numbers, glyphs)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paste, view
@@ -29,14 +28,10 @@ class Canvas(NamedTuple):
 
 def _simple_points() -> np.ndarray:
     """For each 3 x 3 window, whether its centre can flip without joining, splitting or holing anything."""
-    simple = np.zeros(512, bool)
-    for window in range(512):
-        ring = ((window & ~_CENTRE) >> np.arange(9) & 1).reshape(3, 3)
-        gaps = 1 - ring
-        gaps[1, 1] = 0
-        beside = set(ndimage.label(gaps)[0][[0, 1, 1, 2], [1, 0, 2, 1]]) - {0}
-        simple[window] = ndimage.label(ring, np.ones((3, 3)))[1] == len(beside) == 1
-    return simple
+    # Yokoi's count of the pieces of ink that meet there, going round the eight neighbours.
+    paper = 1 - (np.arange(512)[:, None] >> np.array([1, 2, 5, 8, 7, 6, 3, 0]) & 1)
+    sides, corners = paper[:, ::2], paper[:, 1::2]
+    return (sides * (1 - corners * np.roll(sides, -1, axis=1))).sum(axis=1) == 1
 
 
 _SIMPLE = _simple_points()

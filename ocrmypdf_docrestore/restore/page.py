@@ -80,7 +80,13 @@ class Page:
         glyphs, offsets = pieces(self.glyphs, table)
         whole = table[:, 0]
         corners = self.corners[whole] + offsets
-        parts = Parts(glyphs, corners, old.surroundings[whole], old.marked[whole], old.texture, old.cell)
+        parts = replace(
+            old,
+            glyphs=glyphs,
+            corners=corners,
+            surroundings=old.surroundings[whole],
+            marked=old.marked[whole],
+        )
         return replace(self, parts=parts, glyphs=glyphs, corners=corners)
 
     def rolled_back(self, boxes: np.ndarray) -> "Page":
