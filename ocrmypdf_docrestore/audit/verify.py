@@ -137,13 +137,17 @@ def _check_appearance(verdict: PageVerdict, source: SeenPage, result: SeenPage, 
     before = source.rendered(72 * len(after) / source.points[1])
     before = cv2.resize(before, after.shape[1::-1]) if before.shape != after.shape else before
     dpi = 72 * len(after) / result.points[1]
-    same = np.array_equal(before, after)
-    lost = [] if same else marks.unmatched(before, after, faint=True)
-    added = [] if same else marks.unmatched(after, before, faint=False)
-    verdict.lost_marks = len(lost)
-    verdict.problems += [
-        _places(boxes, what, dpi) for boxes, what in ((lost, "lost"), (added, "added")) if boxes
-    ]
+    verdict.lost_marks = 0
+    if np.array_equal(before, after):
+        return
+    if lost := marks.lost(before, after):
+        verdict.lost_marks = len(lost)
+        verdict.problems.append(_places(lost, "lost", dpi))
+    if darker := marks.gained(before, after, marks.KEPT_SHARE):
+        if added := marks.gained(before, after, marks.TRACE_SHARE):
+            verdict.problems.append(_places(added, "added", dpi))
+        else:
+            verdict.notes.append(_places(darker, "much darker than in the original", dpi))
     if verdict.pixels == "recoded":
         greys = cv2.cvtColor(before, cv2.COLOR_RGB2GRAY), cv2.cvtColor(after, cv2.COLOR_RGB2GRAY)
         _check_wording(verdict, greys, dpi, reader)

@@ -69,5 +69,5 @@ def _cells(page: PageVerdict) -> list[str]:
         "–" if page.lost_marks is None else str(page.lost_marks),
         "–" if page.cer is None else f"{page.cer:.1%}",
         "yes" if page.symbol_coding else "no",
-        "FAILED" if page.problems else "partly checked" if page.notes else "ok",
+        "FAILED" if page.problems else "partly checked" if page.pixels == "flattened" else "ok",
     ]

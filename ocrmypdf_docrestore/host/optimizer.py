@@ -1,6 +1,5 @@
 """OCRmyPDF's last step, and what its work folder holds by then."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,10 +26,6 @@ class Optimizer:
     executor: Executor
     linearize: bool
 
-    @property
-    def work_folder(self) -> Path:
-        return self.context.work_folder
-
     def run(self, source: Path, target: Path) -> Path:
         """The stock optimiser. It leaves alone JBIG2, and any image that has a /Decode array."""
         return optimize.optimize_pdf(source, target, self.context, self.executor, self.linearize)[0]
@@ -45,17 +40,17 @@ class Optimizer:
             pdf.save(saved, object_stream_mode=pikepdf.ObjectStreamMode.disable)
         return self.run(saved, target)
 
-    def text_layers(self, pdf: pikepdf.Pdf) -> Iterator[pikepdf.Stream]:
-        """The forms that hold the text which this job recognised."""
-        for number, page in enumerate(pdf.pages, 1):
-            if (self.work_folder / f"{number:06d}_ocr_hocr.hocr").exists():
-                forms = page.obj.get("/Resources", pikepdf.Dictionary()).get("/XObject", pikepdf.Dictionary())
-                yield from (form for name, form in forms.items() if name.startswith("/OCR-"))  # type: ignore[misc]
+    def recognised(self, page: int) -> bool:
+        """Whether this job gave the page a text layer."""
+        return self._work_file(page, "ocr_hocr.hocr").exists()
 
     def reading(self, page: int) -> tuple[Path, Path] | None:
         """The image that the host gave Tesseract for this page and its hOCR, if read as the guard reads."""
         options = self.context.options
-        image, hocr = (self.work_folder / f"{page + 1:06d}_{name}" for name in ("ocr.png", "ocr_hocr.hocr"))
+        image, hocr = (self._work_file(page, name) for name in ("ocr.png", "ocr_hocr.hocr"))
         engine = type(self.context.plugin_manager.get_ocr_engine(options=options)).__name__
         tuned = any(getattr(options, name) not in (None, [], 0) for name in _TESSERACT_TUNING)
         return (image, hocr) if engine == "TesseractOcrEngine" and not tuned and hocr.exists() else None
+
+    def _work_file(self, page: int, name: str) -> Path:
+        return self.context.work_folder / f"{page + 1:06d}_{name}"

@@ -5,129 +5,121 @@ follows on from the last, and every number is the roundest that keeps both ends 
 The characters, their order and their fonts stay as they are.
 """
 
+import math
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby, zip_longest
-from operator import attrgetter
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 import deflate
 import pikepdf
-from pikepdf import Array, Name, Stream
+from pikepdf import Dictionary, Matrix, Name, Stream
+
+from ocrmypdf_docrestore.pdf.words import UnfamiliarError, Word, invisible_words
 
 SIZE = 10
 _POINTS = SIZE / 100_000
 """For a thousandth of the size, at a stretch of one per cent."""
 TOLERANCE = 0.19
 """Points, for either end of a word. Rounding a line's origin and slope adds at most 0.06."""
+SAME_LINE = 0.005
+"""Points by which the corners of a word may lie off those of the line that it joins."""
 _JUMP_STEPS = (100, 50, 20, 10, 1)
 """Thousandths of the font size."""
 _STRETCH_STEPS = (10, 5, 2, 1, 0.5, 0.1, 0.01)
 """Per cent."""
 
 
-class _UnfamiliarError(Exception):
-    """The stream does something that the host's renderer is not known to."""
+def compact(page: pikepdf.Page) -> None:
+    """Rewrite the recognised text of the page, where it is plain and that makes it smaller."""
+    forms = page.Resources.get("/XObject", Dictionary())
+    own = [form for name, form in forms.items() if name.startswith("/OCR-")]
+    for form in own:
+        if text := _rewritten(pikepdf.parse_content_stream(form), form.Resources):
+            _store(form, text)
+    if not own and isinstance(contents := page.obj.get("/Contents"), Stream):
+        parts = list(_with_blocks_rewritten(page))
+        if len(parts) > 1:
+            _store(contents, b"\n".join(parts))
 
 
-@dataclass(frozen=True)
-class _State:
-    """What the content stream has set when it shows a word."""
+def _with_blocks_rewritten(page: pikepdf.Page) -> Iterator[bytes]:
+    """Ghostscript moves the text into the page, each block of it between a q and a Q of its own."""
+    instructions: list[Any] = pikepdf.parse_content_stream(page)
+    operators = [*(str(instruction.operator) for instruction in instructions), ""]
+    matrices, inherits, copied, start = [Matrix()], False, 0, 0
+    for index, operator in enumerate(operators):
+        if operator == "q":
+            matrices.append(matrices[-1])
+        elif operator == "Q" and len(matrices) > 1:
+            matrices.pop()
+        elif operator == "cm":
+            matrices[-1] = Matrix(*map(float, instructions[index].operands)) @ matrices[-1]
+        elif operator in ("Tc", "Tw", "Ts", "Tz"):  # Ghostscript has no use for them in recognised text
+            inherits = True
+        elif operator == "BT":
+            start = index
+        elif operator == "ET":
+            inherits |= operators[index + 1] != "Q"
+            in_points = abs(math.hypot(matrices[-1].a, matrices[-1].b) - 1) < 0.01
+            block = instructions[start : index + 1]
+            if in_points and not inherits and (text := _rewritten(block, page.Resources)):
+                yield from (pikepdf.unparse_content_stream(instructions[copied:start]), text)
+                copied = index + 1
+    yield pikepdf.unparse_content_stream(instructions[copied:])
 
-    matrix: tuple[float, ...] = ()
-    left: float = 0.0
-    baseline: float = 0.0
-    font: str = ""
-    size: float = 0.0
-    stretch: float = 100.0
-    invisible: bool = False
-    codes: bytes = b""
+
+def _store(stream: pikepdf.Object, content: bytes) -> None:
+    data = bytes(deflate.zlib_compress(content, 12))
+    if len(data) < len(zlib.compress(stream.read_bytes())):
+        stream.write(data, filter=Name.FlateDecode)
 
 
-def compact(form: Stream) -> None:
-    """Rewrite the form if it is a plain text layer and that makes it smaller."""
+def _rewritten(instructions: Iterable[Any], resources: pikepdf.Object) -> bytes | None:
     try:
-        widths = {
-            name: _widths(font) for name, font in form.Resources.get("/Font", pikepdf.Dictionary()).items()
-        }
-        data = bytes(deflate.zlib_compress(b"".join(_written(_words(form), widths)), 12))
-    except (_UnfamiliarError, ZeroDivisionError):
-        return
-    if len(data) < len(zlib.compress(form.read_bytes())):
-        form.write(data, filter=Name.FlateDecode)
+        return b"".join(_written(invisible_words(instructions, resources.get("/Font", Dictionary()))))
+    except (UnfamiliarError, ZeroDivisionError):
+        return None
 
 
-def _widths(font: pikepdf.Object) -> dict[int, float]:
-    """In thousandths of the size, by code; -1 gives the default."""
-    if font.get("/Encoding") != Name("/Identity-H"):
-        raise _UnfamiliarError
-    face = font.DescendantFonts[0]
-    widths, items = {-1: float(face.get("/DW", 1000))}, iter(face.get("/W", Array()))
-    for first in items:
-        following = next(items)
-        run = following if isinstance(following, Array) else [next(items)] * (int(following) - int(first) + 1)
-        widths.update(enumerate(map(float, run), int(first)))
-    return widths
+def _lines(words: Iterable[Word]) -> Iterator[list[Word]]:
+    """Runs of words of one height on one baseline."""
+    line: list[Word] = []
+    for word in words:
+        if line and not _continues(line[0], word):
+            yield line
+            line = []
+        line.append(word)
+    if line:
+        yield line
 
 
-def _words(form: Stream) -> Iterator[_State]:
-    """Expects invisible words, each placed by its own Td, under at most one cm."""
-    state, saved, placed = _State(), [], False
-    for instruction in pikepdf.parse_content_stream(form):
-        operands: list[Any] = list(instruction.operands)
-        match str(instruction.operator), *operands:
-            case ("J" | "w", _) | ("ET",):
-                pass
-            case ("q",):
-                saved.append(state)
-            case ("Q",) if saved:
-                state = saved.pop()
-            case "cm", *matrix if not state.matrix:
-                state = replace(state, matrix=tuple(map(float, matrix)))
-            case ("BT",):
-                state = replace(state, left=0.0, baseline=0.0)
-            case "Tr", mode:
-                state = replace(state, invisible=mode == 3)
-            case "Td", across, up:
-                state = replace(state, left=state.left + float(across), baseline=state.baseline + float(up))
-                placed = True
-            case "Tf", name, size:
-                state = replace(state, font=str(name), size=float(size))
-            case "Tz", stretch:
-                state = replace(state, stretch=float(stretch))
-            case "Tj", _ if placed and state.invisible and min(state.size, state.stretch) > 0:
-                yield replace(state, codes=bytes(operands[0]))
-                placed = False
-            case _:
-                raise _UnfamiliarError
+def _continues(first: Word, word: Word) -> bool:
+    (a, b, c, d, x, y), (along_x, along_y, up_x, up_y, left, bottom) = first.matrix, word.matrix
+    ends = ((left + ems * along_x, bottom + ems * along_y) for ems in (0, word.natural / 1000))
+    off = [((end_y - y) * a - (end_x - x) * b) / math.hypot(a, b) for end_x, end_y in ends]
+    return a * along_x + b * along_y > 0 and max(map(abs, [*off, up_x - c, up_y - d])) <= SAME_LINE
 
 
-def _written(words: Iterator[_State], widths: dict[str, dict[int, float]]) -> Iterator[bytes]:
+def _written(words: Iterable[Word]) -> Iterator[bytes]:
     """All text is set at one size, and each line's matrix gives its height. So a word that comes again
     has the same stretch, whatever line it is in."""
     yield b"BT 3 Tr\n"
     font = ""
-    for (outer, baseline, size), group in groupby(words, attrgetter("matrix", "baseline", "size")):
-        line, (a, b, c, d, x, y) = list(group), outer or (1, 0, 0, 1, 0, 0)
-        if abs(a * d - b * c - 1) > 0.01:
-            raise _UnfamiliarError
-        unit, height = max(abs(a), abs(b)), size / SIZE
-        origin = x + a * line[0].left + c * baseline, y + b * line[0].left + d * baseline
-        matrix = _numbers(4, a / unit, b / unit), _numbers(2, c * height, d * height), _numbers(1, *origin)
-        yield b"%s %s %s Tm" % matrix
-        pen = unit * line[0].left
-        for word, following in zip_longest(line, line[1:]):
+    for line in _lines(words):
+        a, b, c, d, x, y = line[0].matrix
+        a, b, unit = a / max(abs(a), abs(b)), b / max(abs(a), abs(b)), max(abs(a), abs(b)) / math.hypot(a, b)
+        yield b"%s %s %s Tm" % (_numbers(4, a, b), _numbers(2, c / SIZE, d / SIZE), _numbers(1, x, y))
+        lefts = [unit**2 * ((word.matrix[4] - x) * a + (word.matrix[5] - y) * b) for word in line]
+        pen = 0.0
+        for word, left, following in zip_longest(line, lefts, lefts[1:]):
             if font != word.font:
                 font = word.font
-                yield b"%s %d Tf" % (font.encode(), SIZE)
-            table = widths[font]
-            codes = (int.from_bytes(word.codes[at : at + 2]) for at in range(0, len(word.codes), 2))
-            natural = sum(table.get(code, table[-1]) for code in codes)
-            right = unit * (word.left + natural * word.size * word.stretch / 100_000)
-            stretch = _roundest((right - pen) / (natural * _POINTS), natural * _POINTS, _STRETCH_STEPS)
-            pen += natural * _POINTS * stretch
-            gap = unit * following.left - pen if following else 0
+                yield b"%s %d Tf" % (Name(font).unparse(), SIZE)
+            unstretched = word.natural * _POINTS
+            stretch = _roundest((left + unit * word.width - pen) / unstretched, unstretched, _STRETCH_STEPS)
+            pen += unstretched * stretch
+            gap = 0 if following is None else following - pen
             jump = _roundest(-gap / (stretch * _POINTS), stretch * _POINTS, _JUMP_STEPS)
             pen -= jump * stretch * _POINTS
             escaped = word.codes.replace(b"\\", b"\\\\").replace(b"(", b"\\(").replace(b")", b"\\)")
@@ -145,7 +137,7 @@ def _roundest(value: float, points_for_one: float, steps: tuple[float, ...]) -> 
     for step in steps:
         if abs(round(value / step) * step - value) * points_for_one <= TOLERANCE:
             return round(value / step) * step
-    raise _UnfamiliarError
+    raise UnfamiliarError
 
 
 def _numbers(decimals: int, *values: float) -> bytes:

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import pikepdf
 
-from ocrmypdf_docrestore.audit.record import Event, PageRecord, Totals
+from ocrmypdf_docrestore.audit.record import Event, ImageRecord, PageRecord, Totals
 from ocrmypdf_docrestore.host import Job, Optimizer, log
 from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pdf.pages import Picture
@@ -29,9 +29,9 @@ def finish(job: Job, optimizer: Optimizer, source: Path, target: Path) -> Path:
         for page in pages:
             with left_alone_on_error(page.reasons, "larger than its photo"):
                 _shrink_flat_page(pdf, page)
-        for layer in optimizer.text_layers(pdf):
+        for number in filter(optimizer.recognised, range(len(pages))):
             with left_alone_on_error([], "text left as it is"):
-                compact(layer)
+                compact(pdf.pages[number])
         pdf.docinfo[history.SUMMARY_KEY] = job.notes["earlier"] or history.summary(
             job.settings, Totals.of(pages)
         )
@@ -87,8 +87,7 @@ def _untouched(page: PageRecord, objection: str) -> PageRecord:
     for index, image in enumerate(page.images):
         if image.coding != "unchanged":
             kept = image.model_dump(include={"width", "height", "dpi", "bytes_before"})
-            page.images[index] = type(image)(
-                **kept, bytes_after=image.bytes_before, reasons=[f"left as it is: {objection}"]
-            )
+            reasons = [*image.reasons, f"left to OCRmyPDF: {objection}"]
+            page.images[index] = ImageRecord(**kept, bytes_after=image.bytes_before, reasons=reasons)
     page.events = page.events[:1] if page.geometry else []
     return page

@@ -15,13 +15,22 @@ from ocrmypdf_docrestore.layers import (
     ink_alone,
     render,
 )
-from ocrmypdf_docrestore.pipeline.proofreading import KeepError, Proofreader, ReadLayers
+from ocrmypdf_docrestore.pipeline.proofreading import (
+    MAX_CHANGED_SHARE,
+    MIN_CHARACTERS,
+    Proofreader,
+    ReadLayers,
+)
 from ocrmypdf_docrestore.pipeline.witness import Witness
 
 MAX_ROUNDS = 8
 """Of mending. Three or four settle a page; one that still fails after this many is no page for layers."""
 MIN_SIDE = 32
 """Pixels. A smaller image holds no line of text."""
+
+
+class _KeepError(Exception):
+    """The reason why the image stays as it is."""
 
 
 @dataclass(frozen=True)
@@ -40,20 +49,22 @@ def layer(pixels: np.ndarray, dpi: float, *, bilevel: bool, witness: Witness) ->
         return _forced_to_one_bit(scan, witness) if bilevel else _layered(scan, witness)
     except ReadingError as error:
         return f"the OCR guard could not check the layers: {error}"
-    except KeepError as reason:
+    except _KeepError as reason:
         return str(reason)
 
 
 def _layered(scan: Scan, witness: Witness) -> Layered:
     separation, judge = Separation.of(scan), Judge(scan.grid, scan.grid_dpi)
     if separation.untraceable:
-        raise KeepError("the print is too small or blurred to trace safely")
+        raise _KeepError("the print is too small or blurred to trace safely")
     layering, plan = _mend(separation, separation.cheapest_plan(), judge)
     if not (layering.stencils or layering.marks or layering.pictures):
         return Layered(layering)
     proofreader = Proofreader.of(scan, layering, witness)
     plain = ink_alone(separation, plan, layering, proofreader.plain_words())
     read = proofreader.read(plain or layering)
+    if proofreader.before.characters >= MIN_CHARACTERS:  # a few lines of handwriting read anyhow
+        _require_most_words(proofreader, read)
     boxes = proofreader.changed_words(read.reading)
     if proofreader.is_less_sure(read.reading):
         layering, plan = _mend(separation, plan.keeping(boxes, scan.factor).untraced(), judge)
@@ -68,8 +79,13 @@ def _forced_to_one_bit(scan: Scan, witness: Witness) -> Layered:
     layering = black_and_white(scan)
     proofreader = Proofreader.of(scan, layering, witness)
     read = proofreader.read(layering)
-    proofreader.changed_words(read.reading)  # there is no layer to mend single words in
+    _require_most_words(proofreader, read)  # there is no layer to mend single words in
     return Layered(layering, read)
+
+
+def _require_most_words(proofreader: Proofreader, read: ReadLayers) -> None:
+    if (share := proofreader.changed_share(read.reading)) > MAX_CHANGED_SHARE:
+        raise _KeepError(f"{share:.0%} of the text reads differently in the layers")
 
 
 def _mend(separation: Separation, plan: Plan, judge: Judge) -> tuple[Layering, Plan]:
@@ -83,4 +99,4 @@ def _mend(separation: Separation, plan: Plan, judge: Judge) -> tuple[Layering, P
         if dearer is None:
             break
         plan = dearer
-    raise KeepError("a mark would fade or change colour in the layers")
+    raise _KeepError("a mark would fade or change colour in the layers")

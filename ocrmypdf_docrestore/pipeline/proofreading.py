@@ -30,12 +30,9 @@ CLEAR_SHARE = 0.9
 """Of the characters read confidently. On such a page Tesseract does not take a number for letters."""
 WORD_MARGIN = 1
 """Pixels. Tesseract's box leaves out a word's blurred edge."""
-FINE_ENOUGH = 1.3
-"""A source is read as it is, as the host has done, unless its stencil is more than this many times finer."""
-
-
-class KeepError(Exception):
-    """The reason why the image stays as it is."""
+FINE_ENOUGH = 1.55
+"""A source is read as it is, as the host has done, unless its stencil is more than this many times finer.
+Tesseract is sure of as many words at 200 dpi as in the same page enlarged to 300."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,9 @@ class Proofreader:
     def is_less_sure(self, after: Reading) -> bool:
         """Whether tracing made legible print harder to read, which harms unconfirmed words too."""
         before = self.before
-        if before.characters < MIN_CHARACTERS or _mean_confidence(before.words) < LEGIBLE:
+        if before.characters < MIN_CHARACTERS:
+            return self.changed_share(after) > MAX_CHANGED_SHARE
+        if _mean_confidence(before.words) < LEGIBLE:
             return False
         # A formula that is split differently moves the mean, so the words that read the same must agree.
         changed = {w for d in compare(before, after).differences for w in d.words_before + d.words_after}
@@ -96,12 +95,14 @@ class Proofreader:
         return drop + CHANGE_POINTS * len(self._lost(after)) / len(before.words) > MAX_CONFIDENCE_DROP
 
     def changed_words(self, after: Reading) -> list[Box]:
-        """The words that read differently in the layers. Gives up if that is so of much of the page."""
+        """The words that read differently in the layers."""
+        return [self._box(word) for word in self._lost(after)]
+
+    def changed_share(self, after: Reading) -> float:
+        """Of the page's characters, those in changed words; 0 if the words are too few to tell."""
         words = self._lost(after)
-        share = sum(len(word.text) for word in words) / max(self.before.characters, 1)
-        if share > MAX_CHANGED_SHARE and len(words) >= MIN_CHANGED_WORDS:
-            raise KeepError(f"{share:.0%} of the text reads differently in the layers")
-        return [self._box(word) for word in words]
+        characters = sum(len(word.text) for word in words) if len(words) >= MIN_CHANGED_WORDS else 0
+        return characters / max(self.before.characters, 1)
 
     def _lost(self, after: Reading) -> list[Word]:
         return [word for place in compare(self.before, after).differences for word in _lost_words(place)]

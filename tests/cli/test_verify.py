@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from ocrmypdf_docrestore.cli.__main__ import main
+from ocrmypdf_docrestore.pdf.content import content_of
 from tests.jobs import without_ocr
 from tests.scans import FIXTURES, colour_page, coverage, prose, save_scan, scanned, text_page
 
@@ -68,6 +69,18 @@ def test_a_layered_page_passes_and_fails_without_its_stamp(tmp_path, verdict):
     assert "lost" in problems(verdict(original, without_ocr(forged)))
 
 
+@pytest.mark.parametrize(("level", "passed"), [(215, True), (245, False)], ids=["darker", "new"])
+def test_a_hairline_in_full_ink_is_noted_and_a_new_line_fails(tmp_path, verdict, level, passed):
+    paths = tmp_path / "original.pdf", tmp_path / "result.pdf"
+    for path, line in zip(paths, (level, 50), strict=True):
+        page = (245 - 220 * bill("46.75")).astype(np.uint8)
+        page[-30:-26, 100:900] = line
+        Image.fromarray(page).save(path, resolution=300, quality=90)
+    found = verdict(*paths)
+    assert found["passed"] == passed
+    assert "much darker" in found["pages"][0]["notes"][0] if passed else "added" in problems(found)
+
+
 @pytest.mark.parametrize(
     ("order", "problem"),
     [([0], "has 2 pages and the result 1"), ([1, 0], "beyond the bound"), ([0, 1, 1], "the result 3")],
@@ -80,7 +93,7 @@ def test_missing_extra_and_reordered_pages_fail(two_scans, verdict, order, probl
 
 def test_the_right_pixels_in_the_wrong_colours_fail(scan, verdict):
     with pikepdf.open(scan) as pdf:
-        next(iter(pdf.pages[0].images.values())).Decode = [1, 0]
+        content_of(pdf.pages[0]).images[0].image.Decode = [1, 0]
         pdf.save(result := scan.with_name("inverted.pdf"))
     assert not verdict(scan, result)["passed"]
 

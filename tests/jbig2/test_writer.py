@@ -34,6 +34,14 @@ def test_generic_page_round_trips(seed, height, width, density):
     assert not uses_symbols(stream)
 
 
+def test_a_large_page_is_coded_in_bands(monkeypatch):
+    page = np.pad(noise(np.random.default_rng(0), 50, 30), 4)
+    whole = page_stream(page)
+    monkeypatch.setattr("ocrmypdf_docrestore.jbig2.segments.MOST_IN_REGION", 500)
+    assert page_stream(page) != whole
+    assert np.array_equal(jbig2dec(page_stream(page)), page)
+
+
 def test_blank_runs_longer_than_one_decision_holds():
     page = np.zeros((3, 3 * mq.LONGEST_RUN), np.uint8)
     page[0, 0] = page[2, -1] = 1

@@ -5,14 +5,17 @@ import zlib
 import numpy as np
 import pikepdf
 import pytest
-from ocrmypdf.exceptions import EncryptedPdfError
+from ocrmypdf.exceptions import DigitalSignatureError, EncryptedPdfError
 from PIL import Image
 
 from ocrmypdf_docrestore import jbig2, restore
 from ocrmypdf_docrestore.pdf import reading
+from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pipeline import finish, warmup
+from ocrmypdf_docrestore.restore import glyphs
 from tests.decoders import poppler
-from tests.jobs import command, first_image, reasons, run, streams, without_ocr
+from tests.jobs import command, first_image, reasons, run, streams, text, without_ocr
+from tests.layers.pages import layered
 from tests.scans import coverage, prose, save_scan, scanned, text_page
 
 
@@ -43,6 +46,20 @@ def test_the_guard_undoes_a_six_that_became_an_eight(tmp_path, monkeypatch):
     assert np.array_equal(poppler(output)[0], true)
 
 
+def test_the_guard_undoes_it_in_the_stencil_of_a_colour_page(tmp_path, monkeypatch):
+    true, false = (
+        Image.fromarray((np.array([246, 236, 200]) * (1 - 0.9 * covered[..., None])).astype(np.uint8))
+        for covered in (coverage([*prose(9), f"pay the sum of {sum} pounds"]) for sum in (4675, 4875))
+    )
+    true.save(source := tmp_path / "scan.png", dpi=(300, 300))
+    behind_the_restorer(monkeypatch, layered(np.asarray(false)).stencils[0].ink)
+    output = run(source)
+    image = first_image(output)
+    assert image["layering"] == "ink over colour"
+    assert ("4675", "4875") in [(word["before"], word["after"]) for word in image["rolled_back"]]
+    assert "4675" in text(run(output, "read again.pdf", docrestore=False, force_ocr=True))
+
+
 def test_a_page_that_reads_very_differently_is_stored_unrestored(tmp_path, monkeypatch):
     true, false = (scanned(coverage([f"{sum} {sum} {sum} {sum}"] * 9), noise=0) for sum in (6565, 8383))
     behind_the_restorer(monkeypatch, false)
@@ -68,7 +85,7 @@ def test_a_damaged_stream_leaves_its_page_the_original_image(two_scans, monkeypa
 
 def test_a_stream_that_changes_after_its_check_voids_the_result(scan, monkeypatch):
     def spoil(pdf, _):
-        [image] = pdf.pages[0].images.values()
+        image = content_of(pdf.pages[0]).images[0].image
         image.write(image.read_raw_bytes()[:-50], filter=image.Filter, decode_parms=image.DecodeParms)
 
     monkeypatch.setattr(finish, "_shrink_flat_page", spoil)
@@ -82,7 +99,7 @@ def test_a_stream_that_changes_after_its_check_voids_the_result(scan, monkeypatc
     [
         (None, "could not be started"),
         ("kill -9 $$", "status -9"),
-        ("exec sleep 20", "more than 1 s"),
+        ("exec sleep 3", "more than 1 s"),
         ("echo what", "not hOCR"),
     ],
 )
@@ -117,7 +134,7 @@ def test_an_error_in_the_restorer_costs_only_the_saving(scan, monkeypatch):
 @pytest.mark.parametrize("coding", ["g4", "flate"])
 def test_a_damaged_image_keeps_its_bytes(scan, coding):
     with pikepdf.open(scan, allow_overwriting_input=True) as pdf:
-        [image] = pdf.pages[0].images.values()
+        [(_, image)] = pdf.pages[0].Resources.XObject.items()
         if coding == "g4":
             data = image.read_raw_bytes()
             image.write(
@@ -136,6 +153,26 @@ def test_a_damaged_image_keeps_its_bytes(scan, coding):
 def test_an_image_past_the_limit_is_passed_over(scan, monkeypatch):
     monkeypatch.setattr(reading, "MOST_ONE_BIT_PIXELS", 1000)
     assert "the limit is 1,000" in reasons(without_ocr(scan))
+
+
+@pytest.mark.parametrize("limit", ["MOST_GLYPHS", "MOST_EDGES"])
+def test_a_page_past_a_limit_of_the_restorer_is_coded_whole_and_the_limit_named(scan, monkeypatch, limit):
+    warmup.wait()
+    monkeypatch.setattr(warmup, "start", lambda: None)
+    monkeypatch.setattr(glyphs, limit, 123)
+    output = without_ocr(scan)
+    assert "123" in reasons(output)
+    assert first_image(output)["coding"] == "jbig2 generic"
+    assert np.array_equal(poppler(output)[0], text_page())
+
+
+def test_a_signed_file_gets_the_hosts_answer(scan):
+    with pikepdf.open(scan, allow_overwriting_input=True) as pdf:
+        signature = pikepdf.Dictionary(FT=pikepdf.Name.Sig, V=pikepdf.Dictionary(Type=pikepdf.Name.Sig))
+        pdf.Root.AcroForm = pikepdf.Dictionary(SigFlags=3, Fields=[pdf.make_indirect(signature)])
+        pdf.save()
+    with pytest.raises(DigitalSignatureError):
+        run(scan)
 
 
 def test_an_encrypted_file_gets_the_hosts_answer(scan):

@@ -11,6 +11,7 @@ import pypdfium2
 import pytest
 from pikepdf import Array, Dictionary, Name
 
+from ocrmypdf_docrestore.pdf.pdfium import render
 from ocrmypdf_docrestore.pdf.textlayer import compact
 from tests.jobs import first_image, run, streams, text
 from tests.scans import prose, save_scan, text_page
@@ -95,29 +96,48 @@ def character_boxes(path):
         )
 
 
+def content_bytes(page):
+    forms = [form for _, form in page.Resources.XObject.items() if form.Subtype == Name.Form]
+    return len((forms[0] if forms else page.Contents).read_raw_bytes())
+
+
+@pytest.mark.parametrize("ghostscript", [False, True])
 @pytest.mark.parametrize("skew", [0, 0.012])
-def test_the_text_layer_shrinks_and_its_words_stay_in_place(scan, skew):
+def test_the_text_layer_shrinks_and_its_words_stay_in_place(scan, skew, ghostscript):
     ink = text_page(0, 24)
     save_scan(scan, [np.array([np.roll(column, round(skew * x)) for x, column in enumerate(ink.T)]).T])
     plain = run(scan, "plain.pdf", docrestore=False)
+    if ghostscript:
+        subprocess.run(["gs", "-q", "-sDEVICE=pdfwrite", "-o", scan, plain], check=True)
+        plain = scan
     with pikepdf.open(plain) as pdf:
-        [layer] = (form for _, form in pdf.pages[0].Resources.XObject.items() if form.Subtype == Name.Form)
-        before = len(layer.read_raw_bytes())
-        compact(layer)
-        assert len(layer.read_raw_bytes()) < 0.8 * before
+        before = content_bytes(pdf.pages[0])
+        compact(pdf.pages[0])
+        assert content_bytes(pdf.pages[0]) < 0.8 * before
         pdf.save(output := scan.with_name("out.pdf"))
     (old_text, old_boxes), (new_text, new_boxes) = character_boxes(plain), character_boxes(output)
     assert (new_text, text(output).split()) == (old_text, text(plain).split())
     assert np.abs(new_boxes - old_boxes).max() <= 0.25
+    assert np.array_equal(render(output, 0, 100), render(plain, 0, 100))
 
 
-def test_text_that_is_not_the_hosts_plain_layer_is_left(scan):
+@pytest.mark.parametrize(
+    "block",
+    [
+        b"q BT /F 9 Tf 9 9 Td <0001> Tj ET Q ",
+        b"BT 3 Tr /F 9 Tf 9 9 Td <0001> Tj ET ",
+        b"q 5 Tc BT 3 Tr /F 9 Tf 9 9 Td <0001> Tj ET Q ",
+        b"q 9 0 0 9 0 0 cm BT 3 Tr /F 9 Tf 9 9 Td <0001> Tj ET Q ",
+    ],
+    ids=["visible", "its state is inherited", "spaced", "magnified"],
+)
+def test_text_that_is_not_a_plain_layer_is_left(block):
     with pikepdf.new() as pdf:
-        form = pdf.make_stream(
-            visible := b"BT 9 9 Td /F 9 Tf (seen) Tj ET " * 50, Resources=Dictionary(), BBox=Array()
-        )
-        compact(form)
-        assert form.read_bytes() == visible
+        page = pdf.add_blank_page()
+        font = Dictionary(Encoding=Name("/Identity-H"), DescendantFonts=Array([Dictionary()]))
+        page.Resources, page.Contents = Dictionary(Font=Dictionary(F=font)), pdf.make_stream(block * 500)
+        compact(page)
+        assert page.Contents.read_bytes() == block * 500
 
 
 PAPERLESS = """

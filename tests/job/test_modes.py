@@ -7,6 +7,7 @@ import pytest
 
 from ocrmypdf_docrestore import jbig2
 from ocrmypdf_docrestore.guard import Reader
+from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pipeline import compress
 from tests.decoders import poppler, rendered
 from tests.jobs import first_image, reasons, record, run, streams, text, without_ocr
@@ -22,7 +23,7 @@ def test_the_main_job(two_scans, caplog):
         assert not broken_clauses(text_page(seed), ink)
         assert prose(10, seed)[3] in text(output)
     with pikepdf.open(output) as pdf:
-        images = [image for page in pdf.pages for image in page.images.values()]
+        images = [placed.image for page in pdf.pages for placed in content_of(page).images]
         assert len({image.DecodeParms.JBIG2Globals.objgen for image in images}) == 1
         assert str(pdf.docinfo.DocRestore).startswith("mode restore; 2 pages")
         forms = dict(pdf.pages[0].Resources.XObject.items()).values()
@@ -121,6 +122,18 @@ def test_the_hosts_reading_serves_as_the_first(scan, monkeypatch, rotation):
     monkeypatch.setattr(Reader, "_run", lambda *arguments: runs.append(1) or real(*arguments))
     assert first_image(run(scan))["cer"] < 0.03
     assert len(runs) == 1
+
+
+@pytest.mark.parametrize("dpi", [200, 300])
+def test_a_colour_page_is_read_once_as_layers_and_once_restored(tmp_path, monkeypatch, dpi):
+    page = colour_page()
+    page.resize([side * dpi // 300 for side in page.size]).save(
+        source := tmp_path / "scan.png", dpi=(dpi, dpi)
+    )
+    runs, real = [], Reader._run
+    monkeypatch.setattr(Reader, "_run", lambda *arguments: runs.append(1) or real(*arguments))
+    assert first_image(run(source))["pixels_changed"] > 0
+    assert len(runs) == 2
 
 
 @pytest.mark.parametrize("mode", ["restore", "lossless", "generic"])

@@ -79,9 +79,14 @@ def test_rules_and_guesses_cost_nothing(pixels, before, after, confidence):
 
 @pytest.mark.parametrize("bilevel", [False, True])
 def test_a_page_that_reads_differently_is_kept(pixels, bilevel):
-    words = Reading(tuple(Word("harbour", (x, 60, x + 90, 100), 95) for x in range(0, 1000, 100)))
+    words = Reading(tuple(Word("harbour", (x, 60, x + 20, 100), 95) for x in range(0, 1200, 30)))
     reason = layer(pixels, 300, bilevel=bilevel, witness=ScriptedReader(words, Reading(())))
     assert "reads differently" in reason
+
+
+def test_a_few_words_that_all_read_differently_are_not_traced(pixels):
+    words = Reading(tuple(Word("harbour", (x, 60, x + 90, 100), 95) for x in range(0, 1000, 100)))
+    assert layered(pixels, reader=ScriptedReader(words, Reading(()))).stencils == ()
 
 
 def test_print_that_reads_less_surely_when_traced_is_not_traced(pixels):
