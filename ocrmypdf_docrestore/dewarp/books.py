@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from . import lines
-from .lines import GLYPH
-from .sheets import Sheet
-from .views import Subject
-from .warp import Warp
+from ocrmypdf_docrestore.dewarp import lines
+from ocrmypdf_docrestore.dewarp.lines import GLYPH
+from ocrmypdf_docrestore.dewarp.sheets import Sheet
+from ocrmypdf_docrestore.dewarp.views import Subject
+from ocrmypdf_docrestore.dewarp.warp import Warp
 
 SHORT_LINE = 0.2  # share of the text's width that a paragraph's last line leaves empty; more than an indent
 FEWEST_SHORT_LINES = 3  # to overrule left-to-right order

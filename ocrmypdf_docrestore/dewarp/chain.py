@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from . import triage
-from .checks import Rejected
-from .images import scaled_size, shrunk, size_of, whiten
-from .light import even_light
-from .maps import Mapper, PageMap
-from .model import Model
-from .proportions import page_size, paper_inches
-from .sheets import Finder
-from .warp import pixel_centres
+from ocrmypdf_docrestore.dewarp import triage
+from ocrmypdf_docrestore.dewarp.checks import Rejected
+from ocrmypdf_docrestore.dewarp.images import scaled_size, shrunk, size_of, whiten
+from ocrmypdf_docrestore.dewarp.light import even_light
+from ocrmypdf_docrestore.dewarp.maps import Mapper, PageMap
+from ocrmypdf_docrestore.dewarp.model import Model
+from ocrmypdf_docrestore.dewarp.proportions import page_size, paper_inches
+from ocrmypdf_docrestore.dewarp.sheets import Finder
+from ocrmypdf_docrestore.dewarp.warp import pixel_centres
 
 WORKING_SIDE = 2048  # pixels; everything but the final sampling reads a copy of at most this size
 SMALLEST_SIDE = 100  # pixels; a smaller image holds nothing legible

@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from . import lines
-from .images import box, scaled_size, size_of
-from .ink import Ink, marks_of
-from .lines import GLYPH
-from .sheets import Sheet
-from .views import with_margin
-from .warp import FRAME, Warp, cell_areas
+from ocrmypdf_docrestore.dewarp import lines
+from ocrmypdf_docrestore.dewarp.images import box, scaled_size, size_of
+from ocrmypdf_docrestore.dewarp.ink import Ink, marks_of
+from ocrmypdf_docrestore.dewarp.lines import GLYPH
+from ocrmypdf_docrestore.dewarp.sheets import Sheet
+from ocrmypdf_docrestore.dewarp.views import with_margin
+from ocrmypdf_docrestore.dewarp.warp import FRAME, Warp, cell_areas
 
 LEAST_CELL = 0.04  # of the median; a smaller cell is smeared over so much of the page that it is a fold
 REACH = 0.15  # share of the page, beyond each edge, in which its print is looked for

@@ -7,9 +7,19 @@ around them instead, so that they keep their tones.
 import cv2
 import numpy as np
 
-from .edges import desk_showing
-from .images import as_grey, as_rgb, box, closed, enlarged_mask, filled, shrunk, size_of, whiten
-from .solids import solid_print
+from ocrmypdf_docrestore.dewarp.edges import desk_showing
+from ocrmypdf_docrestore.dewarp.images import (
+    as_grey,
+    as_rgb,
+    box,
+    closed,
+    enlarged_mask,
+    filled,
+    shrunk,
+    size_of,
+    whiten,
+)
+from ocrmypdf_docrestore.dewarp.solids import solid_print
 
 SURVEY_SIDE = 640  # pixels; the light is estimated at this size, which still follows a crease
 STROKE = 1.6  # letter heights; marks thinner than this are text

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .images import box
+from ocrmypdf_docrestore.dewarp.images import box
 
 GLYPH = 7  # pixels; pages are drawn so that a typical letter is this tall
 MARK_LEVEL = 90  # of 255, where 255 is the page's darkest ink

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from . import books, checks
-from .images import size_of
-from .ink import Ink
-from .proportions import page_size
-from .sheets import Finder, Sheet
-from .spacing import evenly_spaced
-from .straighten import straighten
-from .triage import Survey
-from .warp import CORNERS, FRAME, Warp, lattice
+from ocrmypdf_docrestore.dewarp import books, checks
+from ocrmypdf_docrestore.dewarp.images import size_of
+from ocrmypdf_docrestore.dewarp.ink import Ink
+from ocrmypdf_docrestore.dewarp.proportions import page_size
+from ocrmypdf_docrestore.dewarp.sheets import Finder, Sheet
+from ocrmypdf_docrestore.dewarp.spacing import evenly_spaced
+from ocrmypdf_docrestore.dewarp.straighten import straighten
+from ocrmypdf_docrestore.dewarp.triage import Survey
+from ocrmypdf_docrestore.dewarp.warp import CORNERS, FRAME, Warp, lattice
 
 
 @dataclass(frozen=True)

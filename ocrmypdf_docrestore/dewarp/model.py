@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from .views import VIEW_SIDE, Subject
+from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE, Subject
 
 SHIPPED = ("asymcnet", "dewarpnet")  # the better one first
 WEIGHTS = Path(__file__).with_name("weights")

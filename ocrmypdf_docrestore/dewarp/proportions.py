@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .warp import Warp
+from ocrmypdf_docrestore.dewarp.warp import Warp
 
 FOCAL_LENGTH = 0.9  # frame diagonals: a phone's main camera, with its picture cropped a little
 PAPER_SIZES = ((210 / 25.4, 297 / 25.4), (8.5, 11.0))  # inches: A4 and Letter

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .images import box, closed, filled
-from .tints import pale_patches
+from ocrmypdf_docrestore.dewarp.images import box, closed, filled
+from ocrmypdf_docrestore.dewarp.tints import pale_patches
 
 OUTLINE_STEP = 0.22  # change in log brightness within 3 pixels; a shadow's edge is softer
 OUTLINE_TINT = 0.09  # the same for colour, which shadows hardly change

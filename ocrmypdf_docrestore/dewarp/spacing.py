@@ -9,8 +9,8 @@ those widths and heights are the true spacing.
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from .proportions import rays
-from .warp import Warp, lattice
+from ocrmypdf_docrestore.dewarp.proportions import rays
+from ocrmypdf_docrestore.dewarp.warp import Warp, lattice
 
 SIDE = 11  # points; finer cells are more noise than shape
 STEPS = 8  # of Gauss-Newton

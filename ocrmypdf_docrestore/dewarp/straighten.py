@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import solveh_banded
 
-from . import lines
-from .images import size_of
-from .ink import Ink
-from .lines import Links
-from .warp import Warp, interpolate, lattice
+from ocrmypdf_docrestore.dewarp import lines
+from ocrmypdf_docrestore.dewarp.images import size_of
+from ocrmypdf_docrestore.dewarp.ink import Ink
+from ocrmypdf_docrestore.dewarp.lines import Links
+from ocrmypdf_docrestore.dewarp.warp import Warp, interpolate, lattice
 
 NODES = 45  # a side; one every 5 to 7 mm of A4
 RESULT_SIDE = 97  # points; finer than both the nodes and a network's grid

@@ -7,7 +7,7 @@ somewhere, and a facet of crumpled paper is lighter than one of its neighbours.
 import cv2
 import numpy as np
 
-from .images import box
+from ocrmypdf_docrestore.dewarp.images import box
 
 FAINTEST_STEP = 0.035  # log brightness within 3 pixels
 EDGE_REACH = 9  # pixels over which an edge's whole contrast is measured

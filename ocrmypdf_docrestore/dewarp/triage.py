@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from . import lines
-from .images import as_grey, as_rgb, box, closed, shrunk, size_of
-from .ink import Ink, marks_of
-from .sheets import Sheet
-from .warp import FRAME, pixel_centres
+from ocrmypdf_docrestore.dewarp import lines
+from ocrmypdf_docrestore.dewarp.images import as_grey, as_rgb, box, closed, shrunk, size_of
+from ocrmypdf_docrestore.dewarp.ink import Ink, marks_of
+from ocrmypdf_docrestore.dewarp.sheets import Sheet
+from ocrmypdf_docrestore.dewarp.warp import FRAME, pixel_centres
 
 LEAST_EVIDENCE = 40.0  # stretches of print; fewer cannot show a curve
 SLOPE_OUTLIER = 0.03  # a link this far from the trend counts half

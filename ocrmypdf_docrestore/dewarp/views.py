@@ -5,7 +5,7 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from .warp import CORNERS, Warp
+from ocrmypdf_docrestore.dewarp.warp import CORNERS, Warp
 
 VIEW_SIDE = 256  # pixels
 VIEW_MARGIN = 0.07  # share of the sheet shown around it, so that an edge a little misplaced is still seen

@@ -42,11 +42,6 @@ def blank(shapes: np.ndarray) -> Bitmaps:
     return Bitmaps(np.zeros(areas.sum(), np.uint8), frames)
 
 
-def gather(arrays: Sequence[np.ndarray]) -> Bitmaps:
-    frames = blank(np.array([array.shape for array in arrays], np.int64).reshape(-1, 2)).frames
-    return Bitmaps(np.concatenate([np.zeros(0, np.uint8), *(array.ravel() for array in arrays)]), frames)
-
-
 def join(parts: Sequence[Bitmaps]) -> Bitmaps:
     starts = np.cumsum([0, *(len(part.pixels) for part in parts)])
     frames = [part.frames + np.array([start, 0, 0]) for part, start in zip(parts, starts, strict=False)]

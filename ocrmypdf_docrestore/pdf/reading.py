@@ -109,11 +109,11 @@ class Detached:
                 copy.ColorSpace, copy.BitsPerComponent = Name.DeviceGray, 1
             return cls(pdfium.as_document(scratch, [copy]), one_bit, isinstance(image.get("/Mask"), Array))  # type: ignore[list-item]
 
-    def bilevel(self) -> Bilevel:
-        """Damaged data decodes differently in each viewer, so two decoders must agree on it."""
+    def bilevel(self, *, checked: bool = True) -> Bilevel:
+        """Damaged data decodes differently in each viewer, so if `checked`, two decoders must agree on it."""
         [black] = pdfium.black_pixels(self.document)
         try:
-            if not np.array_equal(self.pixels() == 0, black.view(bool)):
+            if checked and not np.array_equal(self.pixels() == 0, black.view(bool)):
                 raise ImageError("two decoders read it differently, so it may be damaged")
         except _UNSUPPORTED:
             pass  # a coding that only PDFium reads

@@ -70,7 +70,7 @@ def _with_blocks_rewritten(page: pikepdf.Page) -> Iterator[bytes]:
 
 
 def _store(stream: pikepdf.Object, content: bytes) -> None:
-    data = bytes(deflate.zlib_compress(content, 12))
+    data = bytes(deflate.zlib_compress(content, 10))
     if len(data) < len(zlib.compress(stream.read_bytes())):
         stream.write(data, filter=Name.FlateDecode)
 

@@ -42,7 +42,7 @@ def rasterize(job: Job, source: Path, number: int, dpi: float, degrees: int, tar
         if max(map(abs, misses)) > SLACK or ((a or d) and (b or c)):
             return None
         image = Detached.of(placement.image)
-        stored = image.bilevel().ink == 0 if image.one_bit else image.pixels()
+        stored = image.bilevel(checked=False).ink == 0 if image.one_bit else image.pixels()
         shown = np.rot90(Orientation.of(page, placement.matrix).displayed(stored), degrees // 90)
         Image.fromarray(shown).save(target, "PNG", dpi=(dpi, dpi), compress_level=int(image.one_bit))
         return target

@@ -10,7 +10,7 @@ _started: list[threading.Thread] = []
 
 def start() -> None:
     if not _started:
-        _started.append(threading.Thread(target=_load, name="docrestore-warmup"))
+        _started.append(threading.Thread(target=run, name="docrestore-warmup"))
         _started[0].start()
 
 
@@ -20,21 +20,24 @@ def wait() -> None:
         thread.join()
 
 
-def _load() -> None:
-    """numba brings a great many objects that live for good. Looking them over for garbage, now and again
-    at exit, would be half of what a one-page job waits for."""
+def run() -> None:
+    """Load the second stage, compiling what is not cached.
+
+    numba brings a great many objects that live for good. Looking them over for garbage, now and again
+    at exit, would be half of what a one-page job waits for.
+    """
     usual = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
         import_module("ocrmypdf_docrestore.pipeline.finish")
-        run()
+        _use_every_kernel()
     finally:
         gc.set_threshold(*usual)
     atexit.register(gc.freeze)
 
 
-def run() -> None:
-    """Restore and code a small drawn page, which needs every kernel."""
+def _use_every_kernel() -> None:
+    """Restore and code a small drawn page."""
     import cv2
     import numpy as np
 

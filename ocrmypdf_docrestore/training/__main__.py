@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from .examples import write_examples
-from .export import export, load_checkpoint, read_weights
-from .trainer import NETWORKS, Run, train
+from ocrmypdf_docrestore.training.examples import write_examples
+from ocrmypdf_docrestore.training.export import export, load_checkpoint, read_weights
+from ocrmypdf_docrestore.training.trainer import NETWORKS, Run, train
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -4,9 +4,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from . import blocks, losses
-from .blocks import CONTROL_SIDE, OffsetHead, Prediction, Residual, convolution, joined, read_at
-from .samples import Batch
+from ocrmypdf_docrestore.training import blocks, losses
+from ocrmypdf_docrestore.training.blocks import (
+    CONTROL_SIDE,
+    OffsetHead,
+    Prediction,
+    Residual,
+    convolution,
+    joined,
+    read_at,
+)
+from ocrmypdf_docrestore.training.samples import Batch
 
 PYRAMID_DILATIONS = (1, 2, 4, 7)  # at 16 × 16, the widest sees both edges of the sheet
 GRID_WEIGHT = 10.0  # brings a typical grid error to the size of the mask's loss

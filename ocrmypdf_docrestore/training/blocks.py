@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..dewarp.views import VIEW_MARGIN, Subject
+from ocrmypdf_docrestore.dewarp.views import VIEW_MARGIN, Subject
 
 CONTROL_SIDE = 32  # points a side at which a grid is predicted; the exported grid is interpolated from them
 MASK_SIDE = 128  # pixels

@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from . import blocks, losses
-from .blocks import CONTROL_SIDE, SHAPE_SIDE, Prediction, convolution, joined
-from .samples import Batch
+from ocrmypdf_docrestore.training import blocks, losses
+from ocrmypdf_docrestore.training.blocks import CONTROL_SIDE, SHAPE_SIDE, Prediction, convolution, joined
+from ocrmypdf_docrestore.training.samples import Batch
 
 JOINT_FROM = 0.5  # share of the run after which the two networks train together
 SHAPE_WEIGHT = 10.0  # these four bring each term to about the size of the mask's loss

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from . import renderer, surfaces, textures
-from .renderer import WHOLE, Photo, Scene
+from ocrmypdf_docrestore.training import renderer, surfaces, textures
+from ocrmypdf_docrestore.training.renderer import WHOLE, Photo, Scene
 
 PAGE_SIZE = (1488, 2105)  # pixels: A4 at 180 dpi
 PAGE_MARGIN = 170  # pixels

@@ -10,10 +10,10 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from ..dewarp.model import INPUT, OUTPUTS
-from ..dewarp.views import VIEW_SIDE
-from . import blocks
-from .trainer import NETWORKS, Network
+from ocrmypdf_docrestore.dewarp.model import INPUT, OUTPUTS
+from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE
+from ocrmypdf_docrestore.training import blocks
+from ocrmypdf_docrestore.training.trainer import NETWORKS, Network
 
 EXPORTED_GRID_SIDE = 128  # points, as in both papers
 OPSET = 17

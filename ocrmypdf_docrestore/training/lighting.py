@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from . import textures
+from ocrmypdf_docrestore.training import textures
 
 REFERENCE_SIDE = 440  # pixels; lengths below are for a photo this long, and scale with it
 

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .blocks import resized
+from ocrmypdf_docrestore.training.blocks import resized
 
 SUBJECT_WEIGHT = 0.15  # naming the subject is easy, and must not crowd out the mask
 CHECKER_SQUARES = 8  # a side; much finer, and an early prediction is a whole square off

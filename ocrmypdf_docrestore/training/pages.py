@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from . import textures
-from .lettering import STRIP_HEIGHT, STRIP_WIDTH, strips
+from ocrmypdf_docrestore.training import textures
+from ocrmypdf_docrestore.training.lettering import STRIP_HEIGHT, STRIP_WIDTH, strips
 
 
 class Typesetter:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from ..dewarp.views import Subject
-from ..dewarp.warp import GRID_SIDE, Warp, cell_areas, interpolate, lattice, pixel_centres
-from . import lighting, pages, surfaces, textures
+from ocrmypdf_docrestore.dewarp.views import Subject
+from ocrmypdf_docrestore.dewarp.warp import GRID_SIDE, Warp, cell_areas, interpolate, lattice, pixel_centres
+from ocrmypdf_docrestore.training import lighting, pages, surfaces, textures
 
 PHOTO_AREA = 400 * 400  # pixels; a sheet that fills half of it still fills a network's view
 PAGE_HEIGHT = 520  # pixels; a little finer than the photo

@@ -12,10 +12,17 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from ..dewarp.views import VIEW_SIDE, Subject, enclosing_box, ordered_like, smoothed, with_margin
-from ..dewarp.warp import CORNERS, Warp, interpolate, lattice, pixel_centres
-from .blocks import CONTROL_SIDE, MASK_SIDE, SHAPE_SIDE
-from .renderer import Photo, render
+from ocrmypdf_docrestore.dewarp.views import (
+    VIEW_SIDE,
+    Subject,
+    enclosing_box,
+    ordered_like,
+    smoothed,
+    with_margin,
+)
+from ocrmypdf_docrestore.dewarp.warp import CORNERS, Warp, interpolate, lattice, pixel_centres
+from ocrmypdf_docrestore.training.blocks import CONTROL_SIDE, MASK_SIDE, SHAPE_SIDE
+from ocrmypdf_docrestore.training.renderer import Photo, render
 
 FIRST_PHOTOS = 200  # rendered before any is reused
 WHOLE_SHARE = 1 / 3  # of a batch shows whole frames, which teach only where the sheet is

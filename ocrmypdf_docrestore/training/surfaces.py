@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from ..dewarp.warp import lattice
+from ocrmypdf_docrestore.dewarp.warp import lattice
 
 MESH_SIDE = 97  # points; odd, so that a book's spine lies on the mesh
 STEEPEST = 0.93  # sine of the steepest slope; steeper paper hides itself from the camera

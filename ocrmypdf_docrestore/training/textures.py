@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..dewarp.warp import lattice
-from . import surfaces
+from ocrmypdf_docrestore.dewarp.warp import lattice
+from ocrmypdf_docrestore.training import surfaces
 
 Size = tuple[int, int]  # width, height
 

@@ -9,12 +9,12 @@ import torch
 from rich.progress import MofNCompleteColumn, Progress
 from torch.utils.data import DataLoader
 
-from ..dewarp.views import VIEW_SIDE
-from ..dewarp.warp import Warp
-from .asymcnet import AsymcNet
-from .dewarpnet import DewarpNet
-from .optimiser import Optimiser
-from .samples import Batch, Batches
+from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE
+from ocrmypdf_docrestore.dewarp.warp import Warp
+from ocrmypdf_docrestore.training.asymcnet import AsymcNet
+from ocrmypdf_docrestore.training.dewarpnet import DewarpNet
+from ocrmypdf_docrestore.training.optimiser import Optimiser
+from ocrmypdf_docrestore.training.samples import Batch, Batches
 
 Network = AsymcNet | DewarpNet
 NETWORKS: dict[str, type[Network]] = {"asymcnet": AsymcNet, "dewarpnet": DewarpNet}

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocrmypdf_docrestore.jbig2 import Instances, Symbols, globals_stream, mq, page_stream, uses_symbols
-from ocrmypdf_docrestore.jbig2.bitmaps import gather
+from tests.bitmaps import gather
 from tests.decoders import jbig2dec
 
 seeds = st.integers(0, 2**32)
