@@ -4,8 +4,10 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import ocrmypdf
 import pikepdf
+import pypdfium2
 
 from ocrmypdf_docrestore.pdf.content import content_of
 
@@ -51,5 +53,16 @@ def streams(path):
         return [[(str(image.get("/Filter")), image.read_raw_bytes()) for image in page] for page in pages]
 
 
-def text(path):
-    return subprocess.check_output(["pdftotext", path, "-"], text=True)
+def text(path, *options):
+    return subprocess.check_output(["pdftotext", *options, path, "-"], text=True)
+
+
+def character_boxes(path):
+    """The text as PDFium extracts it, and the box of each letter and digit."""
+    found, boxes = "", []
+    with pypdfium2.PdfDocument(path) as pdf:
+        for page in (page.get_textpage() for page in pdf):
+            own = [chr(pypdfium2.raw.FPDFText_GetUnicode(page, n)) for n in range(page.count_chars())]
+            found += "".join(own)
+            boxes += [page.get_charbox(n, loose=True) for n, letter in enumerate(own) if letter.isalnum()]
+    return found, np.array(boxes)

@@ -21,12 +21,15 @@ SIZE = 10
 _POINTS = SIZE / 100_000
 """For a thousandth of the size, at a stretch of one per cent."""
 TOLERANCE = 0.19
-"""Points, for either end of a word. Rounding a line's origin and slope adds at most 0.06."""
+"""Points, for either end of a word. Rounding a line's origin and slope adds at most 0.04."""
+NARROW_GAP, FINE_TOLERANCE = 0.2, 0.01
+"""Of the text's height, and points. Extractors go by the gap to tell whether two words are one, and draw
+that line at a tenth to a sixth of the height. A gap that could be rounded across it is kept as it is."""
 SAME_LINE = 0.005
 """Points by which the corners of a word may lie off those of the line that it joins."""
-_JUMP_STEPS = (100, 50, 20, 10, 1)
+_JUMP_STEPS = (100, 50, 20, 10, 1, 0.1)
 """Thousandths of the font size."""
-_STRETCH_STEPS = (10, 5, 2, 1, 0.5, 0.1, 0.01)
+_STRETCH_STEPS = (10, 5, 2, 1, 0.5, 0.1, 0.01, 0.001)
 """Per cent."""
 
 
@@ -109,7 +112,7 @@ def _written(words: Iterable[Word]) -> Iterator[bytes]:
     for line in _lines(words):
         a, b, c, d, x, y = line[0].matrix
         a, b, unit = a / max(abs(a), abs(b)), b / max(abs(a), abs(b)), max(abs(a), abs(b)) / math.hypot(a, b)
-        yield b"%s %s %s Tm" % (_numbers(4, a, b), _numbers(2, c / SIZE, d / SIZE), _numbers(1, x, y))
+        yield b"%s %s %s Tm" % (_numbers(4, a, b), _numbers(3, c / SIZE, d / SIZE), _numbers(2, x, y))
         lefts = [unit**2 * ((word.matrix[4] - x) * a + (word.matrix[5] - y) * b) for word in line]
         pen = 0.0
         for word, left, following in zip_longest(line, lefts, lefts[1:]):
@@ -117,25 +120,29 @@ def _written(words: Iterable[Word]) -> Iterator[bytes]:
                 font = word.font
                 yield b"%s %d Tf" % (Name(font).unparse(), SIZE)
             unstretched = word.natural * _POINTS
-            stretch = _roundest((left + unit * word.width - pen) / unstretched, unstretched, _STRETCH_STEPS)
+            right, tolerance = left + unit * word.width, TOLERANCE
+            ink_ends = right - unit * word.width * word.blank / word.natural
+            if following is not None and following - ink_ends < NARROW_GAP * math.hypot(c, d) + TOLERANCE:
+                tolerance = FINE_TOLERANCE
+            stretch = _roundest((right - pen) / unstretched, tolerance / unstretched, _STRETCH_STEPS)
             pen += unstretched * stretch
             gap = 0 if following is None else following - pen
-            jump = _roundest(-gap / (stretch * _POINTS), stretch * _POINTS, _JUMP_STEPS)
+            jump = _roundest(-gap / (stretch * _POINTS), tolerance / (stretch * _POINTS), _JUMP_STEPS)
             pen -= jump * stretch * _POINTS
             escaped = word.codes.replace(b"\\", b"\\\\").replace(b"(", b"\\(").replace(b")", b"\\)")
             yield b" %s Tz[(%s)%s]TJ" % (
-                _numbers(2, stretch),
+                _numbers(3, stretch),
                 escaped.replace(b"\r", b"\\r"),
-                b"%d" % jump if jump else b"",
+                _numbers(1, jump) if jump else b"",
             )
         yield b" "
     yield b"ET"
 
 
-def _roundest(value: float, points_for_one: float, steps: tuple[float, ...]) -> float:
-    """The multiple of the largest step that is within the tolerance of `value`."""
+def _roundest(value: float, tolerance: float, steps: tuple[float, ...]) -> float:
+    """The multiple of the largest step that is within `tolerance` of `value`."""
     for step in steps:
-        if abs(round(value / step) * step - value) * points_for_one <= TOLERANCE:
+        if abs(round(value / step) * step - value) <= tolerance:
             return round(value / step) * step
     raise UnfamiliarError
 

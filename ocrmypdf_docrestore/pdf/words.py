@@ -9,6 +9,9 @@ from typing import Any
 import pikepdf
 from pikepdf import Array, Matrix, Name
 
+_SPACE = 32
+"""Its code in both programs' fonts."""
+
 
 class UnfamiliarError(Exception):
     """The operators do something that neither OCRmyPDF nor Ghostscript is known to do to recognised text."""
@@ -20,6 +23,8 @@ class Word:
     codes: bytes
     natural: float
     """Its width in thousandths of the size, if it were not stretched."""
+    blank: float
+    """The part of that which is a space at its end."""
     matrix: tuple[float, ...]
     """From its em square to the page: the vectors along and up, and its origin."""
 
@@ -72,8 +77,9 @@ def invisible_words(instructions: Iterable[Any], fonts: pikepdf.Object) -> Itera
                 table, codes, em = widths(state.font), bytes(string), state.size * state.stretch
                 numbers = (int.from_bytes(codes[at : at + 2]) for at in range(0, len(codes), 2))
                 natural = sum(table.get(number, table[-1]) for number in numbers)
+                blank = table.get(_SPACE, table[-1]) * codes.endswith(_SPACE.to_bytes(2))
                 place = Matrix(em, 0, 0, state.size, pen, 0) @ line @ state.matrix
-                yield Word(state.font, codes, natural, place.shorthand)
+                yield Word(state.font, codes, natural, blank, place.shorthand)
                 pen += natural / 1000 * em
             case _:
                 raise UnfamiliarError

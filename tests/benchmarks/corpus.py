@@ -47,10 +47,13 @@ def without_plugin(source, output, options):
 
 
 def text_layer(path):
-    """The bytes of the recognised text as they lie in the file."""
+    """The bytes of the recognised text as they lie in the file. Ghostscript moves it into the page."""
     with pikepdf.open(path) as pdf:
-        named = (item for page in pdf.pages for item in page.Resources.get("/XObject", {}).items())
-        return sum(len(form.read_raw_bytes()) for name, form in named if name.startswith("/OCR-"))
+        streams = []
+        for page in pdf.pages:
+            own = [form for name, form in page.Resources.get("/XObject", {}).items() if "/OCR-" in name]
+            streams += own or [page.Contents] * isinstance(page.get("/Contents"), pikepdf.Stream)
+        return sum(len(stream.read_raw_bytes()) for stream in streams)
 
 
 def verdict(source, output):

@@ -7,13 +7,13 @@ import sys
 
 import numpy as np
 import pikepdf
-import pypdfium2
 import pytest
 from pikepdf import Array, Dictionary, Name
 
 from ocrmypdf_docrestore.pdf.pdfium import render
 from ocrmypdf_docrestore.pdf.textlayer import compact
-from tests.jobs import first_image, run, streams, text
+from ocrmypdf_docrestore.pdf.words import invisible_words
+from tests.jobs import character_boxes, first_image, run, streams, text
 from tests.scans import prose, save_scan, text_page
 
 
@@ -87,15 +87,6 @@ def test_a_born_digital_page_is_not_touched(tmp_path):
         assert content in pdf.pages[0].Contents.read_bytes()
 
 
-def character_boxes(path):
-    with pypdfium2.PdfDocument(path) as pdf:
-        page = pdf[0].get_textpage()
-        found = page.get_text_range()
-        return found, np.array(
-            [page.get_charbox(n, loose=True) for n, letter in enumerate(found) if letter.isalnum()]
-        )
-
-
 def content_bytes(page):
     forms = [form for _, form in page.Resources.XObject.items() if form.Subtype == Name.Form]
     return len((forms[0] if forms else page.Contents).read_raw_bytes())
@@ -121,6 +112,31 @@ def test_the_text_layer_shrinks_and_its_words_stay_in_place(scan, skew, ghostscr
     assert np.array_equal(render(output, 0, 100), render(plain, 0, 100))
 
 
+def page_with(pdf, content):
+    page = pdf.add_blank_page()
+    widths = Dictionary(DW=500, W=Array([32, Array([260])]))
+    font = Dictionary(Encoding=Name("/Identity-H"), DescendantFonts=Array([widths]))
+    page.Resources, page.Contents = Dictionary(Font=Dictionary(F=font)), pdf.make_stream(content)
+    return page
+
+
+def test_a_gap_that_could_pass_for_no_space_is_not_rounded():
+    def gaps(page):
+        words = list(invisible_words(pikepdf.parse_content_stream(page), page.Resources.Font))
+        ends = [word.matrix[4] + word.width * (1 - word.blank / word.natural) for word in words]
+        return np.array([word.matrix[4] for word in words[1:]]) - ends[:-1]
+
+    stretches = np.random.default_rng(0).uniform(0.5, 0.65, 80)
+    lefts = np.cumsum(9 * 1.26 * stretches) - 9 * 1.26 * stretches
+    words = (b"%.5f 0 0 1 %.5f 9 Tm <000100020020> Tj " % pair for pair in zip(stretches, lefts, strict=True))
+    with pikepdf.new() as pdf:
+        page = page_with(pdf, b"q BT 3 Tr /F 9 Tf %s ET Q" % b"".join(words))
+        before = gaps(page)
+        compact(page)
+        assert b"TJ" in page.Contents.read_bytes()
+        assert np.abs(gaps(page) - before).max() < 0.03
+
+
 @pytest.mark.parametrize(
     "block",
     [
@@ -133,9 +149,7 @@ def test_the_text_layer_shrinks_and_its_words_stay_in_place(scan, skew, ghostscr
 )
 def test_text_that_is_not_a_plain_layer_is_left(block):
     with pikepdf.new() as pdf:
-        page = pdf.add_blank_page()
-        font = Dictionary(Encoding=Name("/Identity-H"), DescendantFonts=Array([Dictionary()]))
-        page.Resources, page.Contents = Dictionary(Font=Dictionary(F=font)), pdf.make_stream(block * 500)
+        page = page_with(pdf, block * 500)
         compact(page)
         assert page.Contents.read_bytes() == block * 500
 
