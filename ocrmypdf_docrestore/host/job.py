@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ocrmypdf import OcrOptions
+from ocrmypdf import OcrOptions, optimize
 from ocrmypdf._progressbar import ProgressBar, RichProgressBar
 from ocrmypdf.builtin_plugins import concurrency
 from ocrmypdf.exceptions import BadArgsError
@@ -85,6 +85,12 @@ class Job:
     @property
     def timeout(self) -> float:
         return self.options.tesseract_timeout or DEFAULT_TIMEOUT
+
+    @property
+    def recompresses_at(self) -> int | None:
+        """The quality at which the stock optimiser will save JPEGs again, if it will."""
+        usual = optimize.DEFAULT_JPEG_QUALITY if self.options.optimize == 2 else 40
+        return self.options.jpeg_quality or usual if self.options.optimize >= 2 else None
 
     @property
     def redoes_ocr(self) -> bool:

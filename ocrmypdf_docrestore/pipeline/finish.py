@@ -3,23 +3,16 @@
 import hashlib
 from pathlib import Path
 
-import cv2
 import pikepdf
 
-from ocrmypdf_docrestore.audit.record import Event, ImageRecord, PageRecord, Totals
+from ocrmypdf_docrestore.audit.record import ImageRecord, PageRecord, Totals
 from ocrmypdf_docrestore.host import Job, Optimizer, log
-from ocrmypdf_docrestore.pdf.content import content_of
-from ocrmypdf_docrestore.pdf.pages import Picture
-from ocrmypdf_docrestore.pdf.reading import Detached, all_coded_data
+from ocrmypdf_docrestore.pdf.reading import all_coded_data
 from ocrmypdf_docrestore.pdf.textlayer import compact
 from ocrmypdf_docrestore.pipeline import history
+from ocrmypdf_docrestore.pipeline.allowance import shrink_flat_page
 from ocrmypdf_docrestore.pipeline.compress import compress
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error, log_reasons
-
-SHRINKING = ((85, 1), (70, 1), (55, 1), (55, 0.8), (50, 0.65), (50, 0.5))
-"""Qualities and scales for a flattened page that stays a JPEG, until it is smaller than its photo."""
-PHOTO_SHARE = 0.7
-"""It has to be this much smaller: the host would have deflated the photo, and read fewer words."""
 
 
 def finish(job: Job, optimizer: Optimizer, source: Path, target: Path) -> Path:
@@ -28,7 +21,7 @@ def finish(job: Job, optimizer: Optimizer, source: Path, target: Path) -> Path:
         previews = compress(job, optimizer, pdf, pages)
         for page in pages:
             with left_alone_on_error(page.reasons, "larger than its photo"):
-                _shrink_flat_page(pdf, page)
+                shrink_flat_page(pdf, page, job.notes["allowances"][page.number - 1])
         for number in filter(optimizer.recognised, range(len(pages))):
             with left_alone_on_error([], "text left as it is"):
                 compact(pdf.pages[number])
@@ -47,24 +40,6 @@ def finish(job: Job, optimizer: Optimizer, source: Path, target: Path) -> Path:
 
         write_report(job, job.settings.report, source, result, pages, previews)
     return result
-
-
-def _shrink_flat_page(pdf: pikepdf.Pdf, page: PageRecord) -> None:
-    if not page.geometry or len(page.images) != 1 or page.images[0].coding != "unchanged":
-        return
-    record, budget = page.images[0], PHOTO_SHARE * page.geometry.photo_bytes
-    if record.bytes_before > budget:
-        image = content_of(pdf.pages[page.number - 1]).images[0].image
-        pixels = Detached.of(image).pixels()
-        for quality, scale in SHRINKING:
-            smaller = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            if len((picture := Picture.of(smaller, scale * record.dpi, quality)).jpeg) <= budget:
-                break
-        picture.write_to(image)
-        record.coding, record.bytes_after = "jpeg", len(picture.jpeg)
-        page.events.append(
-            Event(eventType="compression", eventDetail=f"jpeg: quality {quality}, scale {scale}")
-        )
 
 
 def _objection(job: Job, optimizer: Optimizer, source: Path, result: Path, pages: list[PageRecord]) -> str:

@@ -13,8 +13,16 @@ from ocrmypdf_docrestore.host import Job, private_copy
 from ocrmypdf_docrestore.pdf.content import Content, content_of
 from ocrmypdf_docrestore.pdf.pages import Orientation, Picture, replace_page
 from ocrmypdf_docrestore.pdf.pdfium import ImageError
-from ocrmypdf_docrestore.pdf.reading import Detached, base_space, is_one_bit, stored_bytes
+from ocrmypdf_docrestore.pdf.reading import (
+    Detached,
+    base_space,
+    coded_data,
+    filters,
+    is_one_bit,
+    stored_bytes,
+)
 from ocrmypdf_docrestore.pipeline import history
+from ocrmypdf_docrestore.pipeline.allowance import allowance
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
 from ocrmypdf_docrestore.workers import each, threads
 
@@ -33,6 +41,8 @@ class _Photo:
     orientation: Orientation
     space: pikepdf.Object
     stored: int
+    jpeg: bytes | None
+    allowance: int = 0
     pixels: tuple[int, int] = (0, 0)
     method: str = ""
     pictures: list[Picture] = field(default_factory=list)
@@ -53,9 +63,11 @@ def flatten_pages(job: Job, pdfinfo: PdfInfo) -> None:
         if flat:
             pdf.save(replacement)
     records = [record for source in sources for record in _records(source, flat.get(source.number - 1))]
+    job.notes["allowances"] = []
     for number, record in enumerate(records, 1):
-        record.number = number
-        if (photo := flat.get(record.source_page - 1)) and photo.preview:
+        record.number, photo = number, flat.get(record.source_page - 1)
+        job.notes["allowances"].append(photo.allowance if photo else None)
+        if photo and photo.preview:
             photo_preview(origin.parent, number).write_bytes(photo.preview)
     job.notes["pages"] = [record.model_dump(mode="json") for record in records]
     if flat:
@@ -97,9 +109,9 @@ def _photo(job: Job, number: int, page: pikepdf.Page, content: Content) -> _Phot
     if content.shown(placement) < WHOLLY_SHOWN:
         raise ImageError("the page shows only part of its image")
     space = pikepdf.Name.DeviceGray if one_bit else base_space(image)
-    return _Photo(
-        number, Detached.of(image), Orientation.of(page, placement.matrix), space, stored_bytes(image)
-    )
+    jpeg = coded_data(image) if "/DCTDecode" in filters(image) else None
+    orientation = Orientation.of(page, placement.matrix)
+    return _Photo(number, Detached.of(image), orientation, space, stored_bytes(image), jpeg)
 
 
 def _flattened(job: Job, photo: _Photo, records: list[PageRecord]) -> _Photo:
@@ -113,6 +125,8 @@ def _flattened(job: Job, photo: _Photo, records: list[PageRecord]) -> _Photo:
         reasons += result.reasons if result.pages else [f"not flattened: {'; '.join(result.reasons)}"]
         photo.method, photo.pixels = result.method, (pixels.shape[1], pixels.shape[0])
         photo.preview = thumbnail(pixels) if job.settings.wants_pictures else b""
+        if result.pages:
+            photo.allowance = allowance(job, pixels, photo.jpeg, photo.stored) // len(result.pages)
         photo.pictures = [Picture.of(page.pixels, page.dpi, QUALITY) for page in result.pages]
     return photo
 

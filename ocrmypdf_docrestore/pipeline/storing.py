@@ -37,8 +37,10 @@ class Store:
                 )
             elif not (own or image.layering):
                 continue
-            elif size < image.task.record.bytes_before or self._must_recode(image):
+            elif size < image.task.most_bytes or self._must_recode(image):
                 self._install(image, coded, size)
+            elif image.layering:
+                self.give_up(image, "not layered: the layers would be no smaller")
             else:
                 self.give_up(image, "left as it is: recoding would not make it smaller")
 

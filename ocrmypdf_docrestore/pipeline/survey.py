@@ -30,6 +30,8 @@ class Task:
     """Whether it may already differ from its scan."""
     keep_pixels: str
     """Why it may not be restored, if so."""
+    most_bytes: int
+    """What it takes now; or for a flattened page, what its photo would have."""
 
 
 def survey(job: Job, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> list[Task]:
@@ -77,4 +79,5 @@ def _task(job: Job, page: PageRecord, content: Content, placement: Placement) ->
     if scan and objection:
         record.reasons.append(f"not layered: {objection}")
     lossy = bool({"/DCTDecode", "/JPXDecode"} & set(filters(image)))
-    return Task(image, page, record, lossy, scan and not objection, settled, keep_pixels)
+    most_bytes = min(size, job.notes["allowances"][page.number - 1] or size)
+    return Task(image, page, record, lossy, scan and not objection, settled, keep_pixels, most_bytes)

@@ -84,11 +84,11 @@ def test_a_damaged_stream_leaves_its_page_the_original_image(two_scans, monkeypa
 
 
 def test_a_stream_that_changes_after_its_check_voids_the_result(scan, monkeypatch):
-    def spoil(pdf, _):
+    def spoil(pdf, *_):
         image = content_of(pdf.pages[0]).images[0].image
         image.write(image.read_raw_bytes()[:-50], filter=image.Filter, decode_parms=image.DecodeParms)
 
-    monkeypatch.setattr(finish, "_shrink_flat_page", spoil)
+    monkeypatch.setattr(finish, "shrink_flat_page", spoil)
     output = without_ocr(scan)
     assert "not in the saved file" in reasons(output)
     assert np.array_equal(poppler(output)[0], text_page())

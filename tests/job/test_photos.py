@@ -11,6 +11,7 @@ from PIL import ExifTags, Image
 
 from ocrmypdf_docrestore.pdf.pdfium import render_to_fit
 from ocrmypdf_docrestore.pdf.photos import pictures_to_pdf
+from ocrmypdf_docrestore.pipeline.proofreading import Proofreader
 from tests.decoders import poppler, rendered
 from tests.jobs import command, first_image, reasons, record, run, streams, text, without_ocr
 from tests.scans import FIXTURES, colour_page, save_scan, text_page
@@ -104,6 +105,15 @@ def test_a_photo_comes_out_flat_and_smaller_with_its_text_on_the_ink(photo):
     ]
     assert len(inked) > 50
     assert np.mean(inked) > 0.97
+
+
+@pytest.mark.parametrize("optimize", [1, 3])
+def test_a_page_whose_print_is_not_traced_is_still_smaller_than_its_photo(photo, monkeypatch, optimize):
+    monkeypatch.setattr(Proofreader, "is_less_sure", lambda *_: True)
+    Image.open(photo).save(photo, quality=70, dpi=(150, 150))
+    ours, plain = (without_ocr(photo, f"{on}.pdf", docrestore=on, optimize=optimize) for on in (True, False))
+    assert record(ours)["totals"]["flattened"] == 1
+    assert ours.stat().st_size < plain.stat().st_size
 
 
 def test_a_photo_on_standard_input_with_worker_processes(photo):
