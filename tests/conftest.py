@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True, scope="session")
 def without_jbig2enc(tmp_path_factory):
     """Where it is installed, OCRmyPDF itself recodes the images that the tests expect to find unchanged."""
-    (folder := tmp_path_factory.mktemp("bin")).joinpath("jbig2").symlink_to(shutil.which("false"))
+    (folder := tmp_path_factory.mktemp("bin")).joinpath("jbig2").symlink_to(shutil.which("true"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(folder), prepend=os.pathsep)
         yield

@@ -35,9 +35,9 @@ def main():
             recode = ["-q", "--skip-text", "--pages", count, "--docrestore-mode", "generic"]
             timed(PROGRAMS / "ocrmypdf", *recode, output, generic)
             print(
-                f"{count} pages: {cost.seconds / int(count):.3f} s a page, {cost.megabytes:.0f} MB;",
-                f"Poppler draws the last in {last_page_seconds(output, count):.3f} s, and in",
-                f"{last_page_seconds(generic, count):.3f} s when it is coded generically",
+                f"{count} pages: {cost.core_seconds / int(count):.3f} core s a page,",
+                f"{cost.megabytes:.0f} MB; Poppler draws the last in {last_page_seconds(output, count):.3f} s,",
+                f"and in {last_page_seconds(generic, count):.3f} s when it is coded generically",
                 flush=True,
             )
 

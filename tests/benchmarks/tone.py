@@ -1,11 +1,10 @@
-"""Measure layered pages: python -m tests.benchmarks.tone SHARED OUT [sizes viewers ink speed ...]
+"""Measure layered pages: python -m tests.benchmarks.tone SHARED OUT [sizes ink speed ...]
 
 SHARED is the folder that holds corpus/ and tools/. Results are written to OUT and reused from there.
 """
 
 import argparse
 import csv
-import shutil
 import subprocess
 import sys
 import time
@@ -17,7 +16,6 @@ import cv2
 import img2pdf
 import numpy as np
 import pikepdf
-import pypdfium2
 from PIL import Image
 
 from ocrmypdf_docrestore.guard import Reader, Reading, Word
@@ -65,19 +63,6 @@ def sizes(shared: Path, out: Path) -> None:
         ratios.append([int(row[peer]) / size for peer in ("archive_pdf_tools", "ocrmypdf")])
         print(f"{row['file']:36} {size:8} bytes  {ratios[-1][0]:.2f}x  {ratios[-1][1]:.1f}x", flush=True)
     print("geometric mean: {:.2f}x and {:.1f}x".format(*map(geometric_mean, zip(*ratios, strict=True))))
-
-
-def viewers(shared: Path, out: Path) -> None:
-    """How far Poppler and MuPDF are from PDFium, in levels over 2 mm, on the results of `sizes`."""
-    for source in sorted((shared / "corpus/tone").glob("*.pdf")):
-        pdf, worst = out / source.name, np.zeros(2)
-        for number, page in enumerate(pypdfium2.PdfDocument(pdf), 1):
-            mupdf = _decoded(["mutool", "draw", "-r", "150", "-F", "ppm", "-o", "-", pdf, str(number)])
-            shown = [page.render(scale=150 / 72).to_numpy()[..., :3], poppler(pdf, 150, number), mupdf]
-            size = shown[0].shape[1] // 12, shown[0].shape[0] // 12
-            first, *rest = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in shown)
-            worst = np.maximum(worst, [cv2.absdiff(first, other).mean() for other in rest])
-        print(f"{source.name:36} worst page's mean difference: Poppler {worst[0]:.1f}, MuPDF {worst[1]:.1f}")
 
 
 def _sauvola(grey: np.ndarray, window: int, k: float) -> np.ndarray:
@@ -162,24 +147,8 @@ def lookalikes(shared: Path, out: Path) -> None:
         print(*settings, f"{len(swaps)} of {clear}", *swaps, "traced" if _is_traced(result) else "kept")
 
 
-def photos(shared: Path, out: Path) -> None:
-    """score_photos.py on every sixth photo, layered and with its colour image kept."""
-    truth = out / "photos-truth"
-    truth.mkdir(exist_ok=True)
-    for folder in ("invoices", "docunet"):
-        for photo in sorted((shared / "corpus/photos" / folder).glob("*.jpg"))[::6]:
-            for path in (photo, photo.with_suffix(".txt")):
-                shutil.copyfile(path, truth / path.name)
-            for colour in ("auto", "keep"):
-                restored(photo, out / f"photos-{colour}/{photo.stem}.pdf", "--docrestore-color", colour)
-    for colour in ("auto", "keep"):
-        results = out / f"photos-{colour}"
-        print(colour, sum(path.stat().st_size for path in results.iterdir()), "bytes", flush=True)
-        subprocess.run([sys.executable, shared / "tools/score_photos.py", truth, results], check=True)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (sizes, viewers, ink, speed, words, lookalikes, photos)}
+    parts = {part.__name__: part for part in (sizes, ink, speed, words, lookalikes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("out", type=Path)
