@@ -36,8 +36,8 @@ def main():
             timed(PROGRAMS / "ocrmypdf", *recode, output, generic)
             print(
                 f"{count} pages: {cost.core_seconds / int(count):.3f} core s a page,",
-                f"{cost.megabytes:.0f} MB; Poppler draws the last in {last_page_seconds(output, count):.3f} s,",
-                f"and in {last_page_seconds(generic, count):.3f} s when it is coded generically",
+                f"{cost.megabytes:.0f} MB; last page in Poppler {last_page_seconds(output, count):.3f} s,",
+                f"and {last_page_seconds(generic, count):.3f} s when it is coded generically",
                 flush=True,
             )
 
