@@ -48,6 +48,7 @@ def compress(job: Job, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageR
                 if image.preview and image.sheets:
                     previews.setdefault(image.task.page.number, image.preview)
             bar.update(completed=(done := done + len(group)))
+            group.clear()  # or it would lie in memory beside the next
     return previews
 
 
