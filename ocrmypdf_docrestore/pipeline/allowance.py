@@ -29,6 +29,16 @@ def allowance(job: Job, pixels: np.ndarray, jpeg: bytes | None, stored: int) -> 
     return max(hosts - TEXT_BYTES, hosts // 2)
 
 
+def smallest_jpeg(pixels: np.ndarray) -> int:
+    """The bytes below which a flat page cannot be shrunk. Layers that take fewer are the better choice."""
+    return len(_shrunk(pixels, 0, *SHRINKING[-1]).jpeg)
+
+
+def _shrunk(pixels: np.ndarray, dpi: float, quality: int, scale: float) -> Picture:
+    smaller = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return Picture.of(smaller, scale * dpi, quality)
+
+
 def shrink_flat_page(pdf: pikepdf.Pdf, page: PageRecord, allowed: int) -> None:
     """Save a flat page that was not layered as the best JPEG that fits."""
     if not page.geometry or len(page.images) != 1 or page.images[0].coding != "unchanged":
@@ -37,8 +47,7 @@ def shrink_flat_page(pdf: pikepdf.Pdf, page: PageRecord, allowed: int) -> None:
         image = content_of(pdf.pages[page.number - 1]).images[0].image
         pixels = Detached.of(image).pixels()
         for quality, scale in SHRINKING:
-            smaller = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            if len((picture := Picture.of(smaller, scale * record.dpi, quality)).jpeg) <= allowed:
+            if len((picture := _shrunk(pixels, record.dpi, quality, scale)).jpeg) <= allowed:
                 break
         picture.write_to(image)
         record.coding, record.bytes_after = "jpeg", len(picture.jpeg)

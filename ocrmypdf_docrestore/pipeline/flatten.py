@@ -22,7 +22,7 @@ from ocrmypdf_docrestore.pdf.reading import (
     stored_bytes,
 )
 from ocrmypdf_docrestore.pipeline import history
-from ocrmypdf_docrestore.pipeline.allowance import allowance
+from ocrmypdf_docrestore.pipeline.allowance import allowance, smallest_jpeg
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
 from ocrmypdf_docrestore.workers import each, threads
 
@@ -126,7 +126,8 @@ def _flattened(job: Job, photo: _Photo, records: list[PageRecord]) -> _Photo:
         photo.method, photo.pixels = result.method, (pixels.shape[1], pixels.shape[0])
         photo.preview = thumbnail(pixels) if job.settings.wants_pictures else b""
         if result.pages:
-            photo.allowance = allowance(job, pixels, photo.jpeg, photo.stored) // len(result.pages)
+            share = allowance(job, pixels, photo.jpeg, photo.stored) // len(result.pages)
+            photo.allowance = max(share, min(smallest_jpeg(page.pixels) for page in result.pages))
         photo.pictures = [Picture.of(page.pixels, page.dpi, QUALITY) for page in result.pages]
     return photo
 

@@ -116,6 +116,12 @@ def test_a_page_whose_print_is_not_traced_is_still_smaller_than_its_photo(photo,
     assert ours.stat().st_size < plain.stat().st_size
 
 
+def test_layers_that_miss_the_allowance_do_not_give_way_to_a_larger_jpeg(scan):
+    output = without_ocr(scan, docrestore_dewarp="always")
+    assert record(output)["totals"]["flattened"] == 1
+    assert first_image(output)["coding"].startswith("jbig2")
+
+
 def test_a_photo_on_standard_input_with_worker_processes(photo):
     done = command(
         "ocrmypdf",
