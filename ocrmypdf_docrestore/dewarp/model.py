@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE, Subject
+from ocrmypdf_docrestore.imaging.network import InferenceSession, open_network
 
 SHIPPED = ("asymcnet", "dewarpnet")  # the better one first
 WEIGHTS = Path(__file__).with_name("weights")
@@ -34,7 +34,7 @@ class Model:
 
     name: str
     path: Path
-    session: onnxruntime.InferenceSession
+    session: InferenceSession
 
     def look(self, view: np.ndarray) -> Sighting:
         """Run on a square of RGBA bytes."""
@@ -65,11 +65,8 @@ def load_model(name_or_path: str | None = None) -> Model:
     path = WEIGHTS / f"{name}.onnx" if name in SHIPPED else Path(name)
     if not path.is_file():
         raise ModelError(f"no model at {path}; give {', '.join(SHIPPED)} or an ONNX file")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # the caller runs pages in parallel
-    options.log_severity_level = 4  # errors arrive as exceptions
     try:
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        session = open_network(path)
     except Exception as error:
         raise ModelError(f"{path} is not a usable ONNX model: {error}") from error
     model = Model(name if name in SHIPPED else path.name, path, session)

@@ -21,7 +21,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from PIL import Image, ImageOps
 
 from ocrmypdf_docrestore.dewarp import Model, flatten, load_model
@@ -30,6 +29,7 @@ from ocrmypdf_docrestore.dewarp.model import Sighting
 from ocrmypdf_docrestore.dewarp.proportions import page_size
 from ocrmypdf_docrestore.dewarp.sheets import Finder
 from ocrmypdf_docrestore.dewarp.warp import FRAME, Warp
+from ocrmypdf_docrestore.imaging.network import InferenceSession, open_network
 
 SETS = ("invoices", "docunet")
 LARGE_PHOTOS = ("book_figure_exif6.jpg", "docaligner_pmc.jpg", "spread_ru_1.jpg")  # 12 megapixels each
@@ -74,10 +74,8 @@ def network_alone(name: str, photo: Path, result: Path) -> None:
 
 
 @cache
-def uvdoc_session(peers: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(next(peers.rglob("uvdoc.onnx")), options)
+def uvdoc_session(peers: Path) -> InferenceSession:
+    return open_network(next(peers.rglob("uvdoc.onnx")))
 
 
 def uvdoc_grid(peers: Path, pixels: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""What every step does to images, each written once."""
