@@ -1,16 +1,23 @@
 """The decorator for every numba kernel, and where their machine code is kept."""
 
+import hashlib
 import logging
 import os
+import pickle
+import re
 import stat
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event, serialize
+
+from ocrmypdf_docrestore.files import replacing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,14 +54,83 @@ def leaf(function: Function) -> Function:
 
 def _compiled(function: Function, **options: Any) -> Function:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = numba.njit(**options)(function)
+    compiled: Any = numba.njit(**options)(function)
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     except RuntimeError:  # neither the install nor the home folder can be written, as on many servers
         with suppress(OSError, RuntimeError):
             numba.config.CACHE_DIR = str(_private_temporary_folder())  # type: ignore[attr-defined]
-            compiled.enable_caching()
+            compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache, in numba's folder, with files that are checked before they are used.
+
+    A kernel's machine code contains the kernels that it calls and the constants that it reads, yet numba
+    only asks whether the kernel's own file has changed. It also runs damaged code without noticing.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        name = f"{function.__module__}.{function.__name__}.{sys.implementation.cache_tag}"
+        stamp = _source_stamp(function.__module__)
+        self._cache_file: Any = _SealedFiles(Path(self.cache_path), name, stamp)
+
+
+class _SealedFiles:
+    """Keeps one file for each signature, which starts with a hash of the sources' stamp and its contents."""
+
+    def __init__(self, folder: Path, name: str, stamp: bytes) -> None:
+        self._folder, self._name, self._stamp = folder, name, stamp
+
+    def load(self, key: tuple) -> Any:
+        """Return the compiled code, or None if it is missing, stale or damaged."""
+        with suppress(OSError):
+            stored = self._path(key).read_bytes()
+            if stored[:32] == self._seal(stored[32:]):
+                stored_key, code = pickle.loads(stored[32:])
+                return code if stored_key == key else None
+        return None
+
+    def save(self, key: tuple, code: Any) -> None:
+        contents = serialize.dumps((key, code))
+        with suppress(OSError), replacing(self._path(key)) as partial:  # a full disk only costs time
+            partial.write_bytes(self._seal(contents) + contents)
+
+    def _path(self, key: tuple) -> Path:
+        signature_and_processor = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]
+        return self._folder / f"{self._name}.{signature_and_processor}.nbc"
+
+    def _seal(self, contents: bytes) -> bytes:
+        return hashlib.sha256(self._stamp + contents).digest()
+
+
+@cache
+def _source_stamp(module: str) -> bytes:
+    """Hash numba's version, the module, and all that it imports from its package, however indirectly."""
+    stamp, names = hashlib.sha256(numba.__version__.encode()), [module]
+    for name in names:
+        source, imported = _source_and_imports(name)
+        stamp.update(source)
+        names += [other for other in imported if other not in names]
+    return stamp.digest()
+
+
+@cache
+def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
+    """Return a module's source, and the dotted names that it imports from its own top-level package.
+
+    Imports are absolute and of the `from` form throughout. A name that is no module has an empty source.
+    """
+    package, *parts = module.split(".")
+    path = Path(getattr(sys.modules[package], "__file__", "")).parent.joinpath(*parts)
+    files = (path / "__init__.py", path.with_suffix(".py"))
+    source = next((file.read_bytes() for file in files if file.is_file()), b"")
+    imported = []
+    for origin, names in re.findall(rf"^from ({package}\S*) import (\([^)]*|.*)", source.decode(), re.M):
+        imported += [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", names))]
+    return source, imported
 
 
 def _private_temporary_folder() -> Path:
