@@ -1,0 +1,49 @@
+"""Rectangles of pixels."""
+
+import math
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom in pixels. Right and bottom lie outside the box."""
+
+
+def window(box: Box) -> tuple[slice, slice]:
+    """Return the index that cuts `box` out of an image. What lies beyond the image is left out."""
+    left, top, right, bottom = (max(edge, 0) for edge in box)
+    return slice(top, bottom), slice(left, right)
+
+
+def padded(box: Box, margin: int) -> Box:
+    """Return `box` with `margin` more pixels on every side."""
+    left, top, right, bottom = box
+    return left - margin, top - margin, right + margin, bottom + margin
+
+
+def scaled(box: Box, across: float, down: float | None = None) -> Box:
+    """Return the smallest box that holds `box` in an image that is resized by these factors."""
+    left, top, right, bottom = box
+    down = across if down is None else down
+    return int(left * across), int(top * down), math.ceil(right * across), math.ceil(bottom * down)
+
+
+def union(boxes: Iterable[Box]) -> Box:
+    """Return the smallest box that holds all of `boxes`, of which there must be at least one."""
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def mask_of(boxes: Iterable[Box], shape: tuple[int, ...]) -> np.ndarray:
+    """Return a uint8 mask of `shape` that is 1 inside the boxes."""
+    mask = np.zeros(shape[:2], np.uint8)
+    for box in boxes:
+        mask[window(box)] = 1
+    return mask
+
+
+def boxes_of(mask: np.ndarray) -> list[Box]:
+    """Return the bounding box of each 8-connected part of a uint8 mask."""
+    parts = cv2.connectedComponentsWithStats(mask)[2][1:].tolist()
+    return [(x, y, x + width, y + height) for x, y, width, height, _ in parts]
