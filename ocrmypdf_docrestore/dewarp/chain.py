@@ -1,14 +1,14 @@
 """From a photo to flat, evenly lit pages."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.dewarp import triage
+from ocrmypdf_docrestore.dewarp import light, triage
 from ocrmypdf_docrestore.dewarp.checks import Rejected
 from ocrmypdf_docrestore.dewarp.images import scaled_size, shrunk, size_of, whiten
-from ocrmypdf_docrestore.dewarp.light import even_light
 from ocrmypdf_docrestore.dewarp.maps import Mapper, PageMap
 from ocrmypdf_docrestore.dewarp.model import Model
 from ocrmypdf_docrestore.dewarp.proportions import page_size, paper_inches
@@ -27,6 +27,7 @@ LONGEST_PAGE = 6000  # pixels, which bounds the memory that a long till roll tak
 class FlatPage:
     pixels: np.ndarray  # bytes, with the photo's channels
     dpi: float
+    grid: np.ndarray  # the backward map
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _untouched(*reasons: str) -> Flattening:
     return Flattening((), "untouched", reasons)
 
 
-def develop(photo: np.ndarray, page: PageMap) -> FlatPage:
+def develop(photo: np.ndarray, page: PageMap, relight: bool) -> FlatPage:
     """Sample the photo once through the page's map, and even the light."""
     seen = page_size(page.warp, size_of(photo))
     inches = paper_inches(seen)
@@ -54,13 +55,13 @@ def develop(photo: np.ndarray, page: PageMap) -> FlatPage:
     pixels = page.warp.sample(photo, size, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
     points = page.warp(pixel_centres(*scaled_size(size, 400)))
     beyond = np.abs(points - 0.5).max(axis=2) > 0.5
-    if not page.ink.light_on_dark:
+    if relight and not page.ink.light_on_dark:
         off_sheet = np.zeros(beyond.shape, np.float32)
         if page.sheet:
             off_sheet[~beyond] = 1 - page.sheet.chance(points)[~beyond]
-        pixels = even_light(pixels, page.ink.glyph, off_sheet)
+        pixels = light.even_light(pixels, page.ink.glyph, off_sheet)
     whiten(pixels, beyond)
-    return FlatPage(pixels, float(dpi))
+    return FlatPage(pixels, float(dpi), page.warp.grid(129))
 
 
 def _shows_writing(page: PageMap) -> bool:
@@ -68,21 +69,40 @@ def _shows_writing(page: PageMap) -> bool:
 
 
 def flatten(photo: np.ndarray, model: Model, *, always: bool) -> Flattening:
-    """Flatten an RGB or grey photo. Unless `always`, flat scans and photos of no document are left alone."""
+    """The first of the `proposals`."""
+    return next(proposals(photo, model, always=always))
+
+
+def proposals(
+    photo: np.ndarray,
+    model: Model,
+    *,
+    always: bool,
+    even_light: bool = True,
+    camera: bool = False,
+    dpi: float | None = None,
+) -> Iterator[Flattening]:
+    """Ever gentler flattenings of an RGB or grey photo. The last has no pages, and says why.
+
+    Unless `always`, flat scans and photos of no document are left alone.
+    """
     if photo.dtype != np.uint8 or photo.ndim < 2 or photo.shape[2:] not in ((), (3,)):
         raise ValueError(f"expected height × width (× 3) bytes, not {photo.dtype} {photo.shape}")
     short, long = sorted(size_of(photo))
     if short < SMALLEST_SIDE or long > min(MOST_ELONGATED * short, LARGEST_SIDE):
-        return _untouched("the image is too small, narrow or large to be a photo of a page")
+        yield _untouched("the image is too small, narrow or large to be a photo of a page")
+        return
     working = shrunk(photo, WORKING_SIDE)
     survey = triage.Survey.of(working)
     maybe_scan = not always and not survey.is_askew
     if maybe_scan and triage.fills_with_white(working):
-        return _untouched("it is a flat scan")
+        yield _untouched("it is a flat scan")
+        return
     finder = Finder(working, model)
     sheet = finder.locate()
     if maybe_scan and not (sheet and triage.lies_on_desk(working, sheet, survey)):
-        return _untouched("it is a flat scan" if sheet else "no document was found")
+        yield _untouched("it is a flat scan" if sheet else "no document was found")
+        return
 
     reasons: list[str] = []
     for method, make in Mapper(finder, survey, sheet).methods().items():
@@ -92,6 +112,8 @@ def flatten(photo: np.ndarray, model: Model, *, always: bool) -> Flattening:
             reasons.append(f"{method}: {rejection}")
             continue
         if not always and not any(map(_shows_writing, pages)):
-            return _untouched(*reasons, "no document was found")
-        return Flattening(tuple(develop(photo, page) for page in pages), method, tuple(reasons))
-    return _untouched(*reasons)
+            yield _untouched(*reasons, "no document was found")
+            return
+        for relight in (True, False) if even_light else (False,):
+            yield Flattening(tuple(develop(photo, page, relight) for page in pages), method, tuple(reasons))
+    yield _untouched(*reasons)
