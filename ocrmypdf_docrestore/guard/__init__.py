@@ -1,6 +1,7 @@
-"""Tesseract as a witness: read a page before and after a change, and say which words differ."""
+"""Decide whether a changed page may be stored: by its marks (the gate) and by its words (Tesseract)."""
 
 from ocrmypdf_docrestore.guard.comparison import Comparison, Difference, compare
+from ocrmypdf_docrestore.guard.gate import Fault, MappedPage, check_flattening, check_page
 from ocrmypdf_docrestore.guard.reader import Reader, ReadingError
 from ocrmypdf_docrestore.guard.reading import Box, Reading, Word, parse_hocr
 
@@ -8,10 +9,14 @@ __all__ = [
     "Box",
     "Comparison",
     "Difference",
+    "Fault",
+    "MappedPage",
     "Reader",
     "Reading",
     "ReadingError",
     "Word",
+    "check_flattening",
+    "check_page",
     "compare",
     "parse_hocr",
 ]

@@ -1,4 +1,4 @@
-"""Rectangles of pixels."""
+"""Rectangles of pixels, and the clusters that they bound."""
 
 import math
 from collections.abc import Iterable
@@ -47,3 +47,13 @@ def boxes_of(mask: np.ndarray) -> list[Box]:
     """Return the bounding box of each 8-connected part of a uint8 mask."""
     parts = cv2.connectedComponentsWithStats(mask)[2][1:].tolist()
     return [(x, y, x + width, y + height) for x, y, width, height, _ in parts]
+
+
+def heavy_clusters(weights: np.ndarray, link: np.ndarray) -> np.ndarray:
+    """Return a uint8 mask of the positive weights that lie in a cluster whose weights add up to 1 or more.
+
+    Elements are of one cluster if they touch once they are grown by the structuring element `link`.
+    """
+    some = (weights > 0).view(np.uint8)
+    labels = np.asarray(cv2.connectedComponents(cv2.dilate(some, link))[1], np.intp)
+    return some & (np.bincount(labels.ravel(), weights.ravel()) >= 1)[labels]

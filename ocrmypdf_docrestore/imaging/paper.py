@@ -5,8 +5,8 @@ import numpy as np
 
 from ocrmypdf_docrestore.imaging.resampling import per_channel, reduce, shape_of, square, stretch
 
-_DEVIATIONS_PER_MEDIAN = 1.48
-"""A normal variable's standard deviation is this many times its median size."""
+_NINTH_DECILE = 1.645
+"""Nine tenths of a normal variable's values lie within this many standard deviations of zero."""
 _TRUSTED_WEIGHT = 0.05
 """A square with nothing known counts its surroundings as this share of a known square."""
 
@@ -17,8 +17,11 @@ def closed(image: np.ndarray, radius: float) -> np.ndarray:
 
 
 def grain(detail: np.ndarray) -> float:
-    """Return the standard deviation of noise around zero, unmoved by marks in under half of the samples."""
-    return _DEVIATIONS_PER_MEDIAN * float(np.median(np.abs(detail))) if detail.size else 0.0
+    """Return the standard deviation of noise around zero, unmoved by marks in under a tenth of the samples.
+
+    The median would do for normal noise, but it is zero on paper that a scanner has mostly clipped to white.
+    """
+    return float(np.percentile(np.abs(detail), 90)) / _NINTH_DECILE if detail.size else 0.0
 
 
 def fill_in(image: np.ndarray, known: np.ndarray, factor: int = 1) -> np.ndarray:

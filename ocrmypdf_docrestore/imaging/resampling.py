@@ -94,3 +94,27 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
     """Smooth with a Gaussian that is cut off at two standard deviations."""
     side = 2 * max(1, round(2 * sigma)) + 1
     return cv2.GaussianBlur(image, (side, side), sigma)
+
+
+def dense_map(grid: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Interpolate a lattice of values, whose corners are an image's outer corners, at each pixel's centre."""
+
+    def between(values: np.ndarray, count: int) -> np.ndarray:
+        places = (np.arange(count, dtype=np.float32) + 0.5) * np.float32((len(values) - 1) / count)
+        first = places.astype(int)
+        result = np.diff(values, axis=0)[first]
+        result *= (places % 1)[:, None, None]
+        result += values[first]
+        return result
+
+    across = between(grid.astype(np.float32).swapaxes(0, 1), size[0])
+    return between(np.ascontiguousarray(across.swapaxes(0, 1)), size[1])
+
+
+def sampled(photo: np.ndarray, grid: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Draw the page of `size` whose backward map is `grid`: (x, y) in the photo's unit square.
+
+    Beyond the photo, the pixels of its border repeat.
+    """
+    places = dense_map(grid * size_of(photo) - 0.5, size)
+    return cv2.remap(photo, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,179 @@
+"""The gate: compare a page as it came with the page as it will be stored.
+
+It sees two pictures, and for a flattened page a map between them. It knows nothing of the step that made the
+second one, so a bad guess in a step costs bytes and never content.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+import cv2
+import numpy as np
+
+from ocrmypdf_docrestore.guard import marks, shapes, tone
+from ocrmypdf_docrestore.guard.surroundings import survey
+from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, scaled
+from ocrmypdf_docrestore.imaging.resampling import (
+    as_grey,
+    reduce,
+    resized,
+    sampled,
+    scaled_size,
+    shape_of,
+    shrunk,
+    size_of,
+    square,
+)
+
+Kind = Literal["lost", "added", "changed", "tone", "outside", "folded"]
+
+REASONS: dict[Kind, str] = {
+    "lost": "a mark is lost",
+    "added": "a mark is added",
+    "changed": "print has changed its shape",
+    "tone": "a tone or colour has changed",
+    "outside": "writing is left outside the page",
+    "folded": "the page is folded over or mirrored",
+}
+PRINT_DPI = 200
+"""The shapes of print are compared at this resolution at most, which resolves the tail of a small comma."""
+MARK_DPI = 133
+"""The finest scale of the search for marks, at which a pencil line is two pixels wide."""
+LEAST_SIDE = 1400
+"""Pixels. The shapes of no page are compared on fewer, since a file can claim any resolution."""
+SHEET_AREA = 97
+"""Square inches of A4. Nothing tells the true size of a photographed page, so it is taken to be this."""
+RIM = 0.08
+"""Inches. The shadow of a scanned sheet's edge lies this close to the border of the image."""
+TILE = 8
+"""Cells. A fault is reported in pieces no larger than this, so that mending a ring does not fill it."""
+
+LOST = marks.Search(faintest=0.018, kept_share=0.7, scales=4)
+LOST_IN_NEW_LIGHT = replace(LOST, scales=2, relit=True)
+LOST_IN_ONE_BIT = replace(LOST, faintest=0.2, kept_share=0.35, scales=1)
+ADDED = marks.Search(faintest=0.15, kept_share=0.35, scales=2, palest=0.4)
+"""Tracing and tone curves make faint marks dark, so a mark is new only if the original has little of it."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    box: Box
+    """In the pixels of the flat page numbered `page`, or else of the picture as it came."""
+    page: int | None = None
+
+    @property
+    def reason(self) -> str:
+        return REASONS[self.kind]
+
+
+class Mapped(Protocol):
+    """A flat page, and its backward map: a lattice of (x, y) in the photo's unit square, corners included."""
+
+    @property
+    def pixels(self) -> np.ndarray: ...
+    @property
+    def grid(self) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class MappedPage:
+    pixels: np.ndarray
+    dpi: float
+    grid: np.ndarray
+
+
+def check_page(
+    before: np.ndarray, after: np.ndarray, dpi: float, *, colour: bool = True, slack: float = 1.0
+) -> list[Fault]:
+    """Compare two uint8 grey or RGB pictures of the same area, in the same light. `dpi` is the first one's.
+
+    Without `colour`, the user has asked for black and white: tints and hues may go, and strokes may not.
+    A `slack` above 1 widens the limits, for pictures that a viewer has resampled since they were checked.
+    """
+    side = max(size_of(before))
+    size = scaled_size(size_of(before), min(side, max(side * PRINT_DPI / dpi, LEAST_SIDE)))
+    old, new = (resized(image if colour else as_grey(image), size) for image in (before, after))
+    dpi *= max(size) / side
+    rim = round(RIM * dpi)
+    inside = mask_of([(rim, rim, size[0] - rim, size[1] - rim)], shape_of(old))
+    search = replace(LOST if colour else LOST_IN_ONE_BIT, slack=slack**2)
+    return _faults(_compare(old, new, dpi, inside, search, colour, slack), size_of(before))
+
+
+def check_flattening(
+    photo: np.ndarray, pages: Sequence[Mapped], *, colour: bool = True, slack: float = 1.0
+) -> list[Fault]:
+    """Compare a photo with the flat pages made of it. The light may change, and the desk may go."""
+    around = survey(photo, [_outline(page.grid) for page in pages], slack**2)
+    words = cv2.morphologyEx(around.left_out, cv2.MORPH_CLOSE, square(3))
+    faults = [Fault("outside", scaled(box, len(photo) / len(words))) for box in boxes_of(words)]
+    for number, page in enumerate(pages):
+        found = _check_flat_page(photo if colour else as_grey(photo), page, around.sheet, colour, slack)
+        faults += [replace(fault, page=number) for fault in _faults(found, size_of(page.pixels))]
+    return faults
+
+
+def _check_flat_page(
+    photo: np.ndarray, page: Mapped, sheet: np.ndarray, colour: bool, slack: float
+) -> dict[Kind, np.ndarray]:
+    places = page.grid * size_of(photo)
+    along, down = np.diff(places, axis=1)[:-1], np.diff(places, axis=0)[:, :-1]
+    areas = along[..., 0] * down[..., 1] - along[..., 1] * down[..., 0]
+    if not (areas > 0).all():  # a mirrored page is folded everywhere
+        return {"folded": (~(areas > 0)).view(np.uint8)}
+    # The comparison is as fine as the photo, however few pixels the page was given.
+    width, height = size_of(page.pixels)
+    inches = max(width, height) * np.sqrt(SHEET_AREA / (width * height))
+    seen = inches * np.sqrt(np.median(areas) * areas.size / SHEET_AREA)
+    side = np.clip(seen, LEAST_SIDE, PRINT_DPI * inches)
+    size = scaled_size((width, height), side)
+    old = sampled(shrunk(photo, max(shape_of(photo)) * 1.5 * side / seen), page.grid, size)
+    inside = sampled(np.pad(sheet[3:-3, 3:-3], 3), page.grid, scaled_size(size, side / shapes.CELL))
+    search = replace(LOST_IN_NEW_LIGHT if colour else LOST_IN_ONE_BIT, relit=True, scales=2, slack=slack**2)
+    return _compare(old, resized(page.pixels, size), side / inches, inside, search, colour, slack)
+
+
+def _compare(
+    old: np.ndarray,
+    new: np.ndarray,
+    dpi: float,
+    inside: np.ndarray,
+    lost: marks.Search,
+    colour: bool,
+    slack: float,
+) -> dict[Kind, np.ndarray]:
+    """Ask every question of two pictures of one size, within a mask of any size. The answers are masks."""
+    changed = shapes.changed_print(old, new, dpi, slack)
+    side = max(max(shape_of(old)) * MARK_DPI / dpi, LEAST_SIDE * MARK_DPI / PRINT_DPI)
+    old, new = shrunk(old, side), shrunk(new, side)
+    cells = reduce(old, marks.CELL), reduce(new, marks.CELL)
+    counted = resized(inside, size_of(cells[0]))
+    ours, theirs = marks.pyramid(old, max(lost.scales, 2)), marks.pyramid(new, max(lost.scales, 2))
+    added = replace(ADDED, relit=lost.relit, slack=lost.slack)
+    found: dict[Kind, np.ndarray] = {
+        "lost": marks.missing(ours, theirs, lost, counted, rim=not lost.relit),
+        "added": marks.missing(theirs, ours, added, counted, rim=True),
+        "changed": changed & cv2.erode(resized(inside, size_of(changed)), square(1), borderValue=(0,)),
+    }
+    if colour:
+        areas = 0 if lost.relit else tone.changed_areas(*cells, slack)
+        found["tone"] = (tone.bleached_ink(*cells, slack) | areas) & counted
+    return found
+
+
+def _outline(grid: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(np.concatenate([grid[0], grid[:, -1], grid[-1, ::-1], grid[::-1, 0]]))
+
+
+def _faults(found: dict[Kind, np.ndarray], size: tuple[int, int]) -> list[Fault]:
+    """Turn masks of cells into boxes within an image of `size`."""
+    faults = []
+    for kind, mask in found.items():
+        for y, x in np.unique(np.argwhere(mask) // TILE, axis=0) * TILE:
+            left, top, width, height = cv2.boundingRect(mask[y : y + TILE, x : x + TILE])
+            box = x + left, y + top, x + left + width, y + top + height
+            left, top, right, bottom = scaled(box, *np.divide(size, size_of(mask)))
+            faults.append(Fault(kind, (left, top, min(right, size[0]), min(bottom, size[1]))))
+    return faults

@@ -1,0 +1,135 @@
+"""Tell what a photo must keep from what it may lose: the desk, and things that its frame cuts off.
+
+The photo is divided into *surfaces*, which are areas of one colour with their small marks ignored. *Writing*
+is marks that run in several directions on a plain surface; wood grain runs in one, and carpet is not plain.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import binary_fill_holes, distance_transform_edt
+
+from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
+from ocrmypdf_docrestore.imaging.resampling import (
+    as_grey,
+    as_rgb,
+    blur,
+    lightest,
+    reduce,
+    resized,
+    shape_of,
+    shrunk,
+    size_of,
+    square,
+)
+
+SIDE = 1800
+"""Pixels along the longer side at which the photo is searched."""
+CELL = 3
+"""Pixels. Surfaces, and all the masks here, have one element for each square of this side."""
+STROKE = 5
+"""Pixels. Half the width of the widest stroke."""
+FAINTEST = 0.07
+"""The least contrast of writing, as a share of its surface's level."""
+BORDER = 0.07
+"""Surfaces end where the colour changes by this share within three cells."""
+WORD_GAP, BLOCK_GAP = 2, 6
+"""Cells. Marks that come within twice this of each other are one word, and one block of writing."""
+LEAST_WORD = 8.0
+"""Contrast × pixels of the least writing on the page's own paper, such as a small page number."""
+LEAST_TEXT = 40.0
+"""The same on any other surface, where it takes a short word to tell writing from crumbs and scratches."""
+BARE = 0.05
+"""A cell is bare if it differs from its surface by less than this share."""
+PLAIN_SHARE, LEAST_SURFACE = 0.4, 200
+"""A surface could be written on if this share of it is bare, and it has this many cells."""
+OWN_SHARE = 0.03
+"""A surface belongs to the page if it bears this share of the writing that the maps cover."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Masks over the whole photo, at a resolution of their own."""
+
+    sheet: np.ndarray
+    """Where every mark counts."""
+    left_out: np.ndarray
+    """Writing that must be kept and that no map covers."""
+
+
+def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surroundings:
+    """Look at a photo around the pages whose `outlines` are polygons in its unit square."""
+    photo = shrunk(photo, SIDE)
+    ground = cv2.medianBlur(as_rgb(reduce(photo, CELL)), 9)
+    covered = np.zeros(shape_of(ground), np.uint8)
+    for outline in outlines:
+        corners = (outline * size_of(photo) / CELL - 0.5).clip(-1e4, 1e4)
+        cv2.fillPoly(covered, [np.round(16 * corners).astype(np.int32)], 1, shift=4)
+    ink, bare = _writing(as_grey(photo), as_grey(ground))
+    ink *= SIDE / max(size_of(photo)) / slack
+    count, surfaces = _surfaces(ground)
+    ink *= surfaces > 0
+    nearest = surfaces[
+        tuple(distance_transform_edt(surfaces == 0, return_distances=False, return_indices=True))
+    ]
+
+    def total(weights: np.ndarray) -> np.ndarray:
+        return np.bincount(surfaces.ravel(), weights.ravel(), count) * (np.arange(count) > 0)
+
+    frame = np.pad(np.zeros(np.maximum(np.subtract(covered.shape, 4), 0), np.uint8), 2, constant_values=1)
+    area, inside, cut_off = total(np.ones_like(ink)), total(covered), total(frame) > 0
+    written = total(ink * covered)
+    own = (written > OWN_SHARE * written.sum()) & ((2 * inside > area) | (written == written.max()))
+    own |= ~cut_off & (2 * inside > area) & (area > 0.003 * covered.sum())
+    paper = cv2.morphologyEx(own[surfaces].view(np.uint8), cv2.MORPH_CLOSE, square(WORD_GAP))
+    paper = binary_fill_holes(paper).view(np.uint8)
+
+    plain = (total(bare) > PLAIN_SHARE * area) & (area > LEAST_SURFACE)
+    words = _heavy(ink, WORD_GAP, LEAST_WORD)
+    wanted = (words & paper) | _heavy(ink * plain[nearest], WORD_GAP, LEAST_TEXT)
+    # Writing that runs out of the picture, as on a facing page, takes the rest of its surface with it.
+    blocks = cv2.connectedComponents(cv2.dilate(wanted, square(BLOCK_GAP)))[1]
+    at_frame = np.isin(blocks, blocks[(wanted & frame) > 0])
+    loose = at_frame & ~np.isin(blocks, blocks[(wanted & paper & covered) > 0])
+    loose |= (cut_off & ~own & (total(wanted & at_frame) > 0))[nearest] & (paper == 0)
+    wanted &= ~loose
+    left_out = _heavy(ink * (wanted > cv2.dilate(covered, square(1))), WORD_GAP, LEAST_WORD)
+    return Surroundings(cv2.erode(paper, square(2)) | wanted, left_out)
+
+
+def _surfaces(ground: np.ndarray) -> tuple[int, np.ndarray]:
+    """Label the areas of slowly changing colour. The borders between them are labelled 0."""
+    change = cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, square(1)).max(axis=2)
+    even = change < BORDER * np.maximum(ground.max(axis=2), 64)
+    return cv2.connectedComponents(even.view(np.uint8), connectivity=4)
+
+
+def _writing(grey: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the contrast × pixels of writing, dark or light, in each cell, and a mask of the bare cells."""
+    grey, ground = blur(grey, 0.7), resized(ground, size_of(grey))
+    below = cv2.subtract(ground, grey)
+    above = cv2.subtract(grey, ground)
+    # On a plain surface, filling a mark in leaves the surface's own level, and not that of other marks.
+    rise = cv2.absdiff(cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(STROKE)), ground)
+    fall = cv2.absdiff(cv2.morphologyEx(grey, cv2.MORPH_OPEN, square(STROKE)), ground)
+    depth = cv2.max(
+        cv2.copyTo(below, cv2.compare(below // 3, rise, cv2.CMP_GT)),
+        cv2.copyTo(above, cv2.compare(above // 3, fall, cv2.CMP_GT)),
+    )
+    level = cv2.max(ground, grey).clip(min=96)
+    marks = cv2.subtract(cv2.divide(depth, level, scale=255), np.full_like(level, 255 * FAINTEST))
+    bare = lightest(cv2.divide(below + above, level, scale=255), CELL) < 255 * BARE
+    near = cv2.dilate(marks, square(1))
+    across, down = (cv2.copyTo(cv2.Sobel(grey, cv2.CV_32F, *order), near) for order in ((1, 0), (0, 1)))
+    xx, yy, xy = (
+        cv2.blur(reduce(one, CELL), (7, 7)) for one in (across * across, down * down, across * down)
+    )
+    varied = cv2.magnitude(xx - yy, 2 * xy) < 0.7 * (xx + yy)
+    # Only the rim of a mark is weighed, so that a knot in the wood counts for less than a word.
+    return reduce(marks - cv2.erode(marks, square(1)), CELL) * np.float32(CELL**2 / 255) * varied, bare
+
+
+def _heavy(ink: np.ndarray, gap: int, least: float) -> np.ndarray:
+    """Return a mask of the ink that lies in clusters of at least this weight."""
+    return heavy_clusters(ink / least, square(gap))

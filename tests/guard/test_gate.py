@@ -1,0 +1,115 @@
+import cv2
+import numpy as np
+import pytest
+
+from ocrmypdf_docrestore.guard import MappedPage, check_flattening, check_page
+from tests.letters import AMOUNT, DPI, MARKS, PAPER, captured, letter, photo, true_map
+
+
+def scan_faults(after):
+    return check_page(captured(letter()), after, DPI)
+
+
+def photo_faults(after):
+    return check_flattening(photo(), [MappedPage(after, DPI, true_map())])
+
+
+either = pytest.mark.parametrize("check", [scan_faults, photo_faults])
+
+
+def all_within(faults, box, margin=100):
+    left, top, right, bottom = np.add(box, (-margin, -margin, margin, margin))
+    boxes = [fault.box for fault in faults]
+    return boxes and all(a >= left and b >= top and c <= right and d <= bottom for a, b, c, d in boxes)
+
+
+@either
+@pytest.mark.parametrize("scale", [1, 1.5])
+def test_a_cleaner_page_passes_at_any_resolution(check, scale):
+    assert check(cv2.resize(letter(), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)) == []
+
+
+@either
+@pytest.mark.parametrize("name", MARKS)
+def test_an_erased_mark_fails_where_it_was(check, name):
+    assert all_within(check(letter(without=(name,))), MARKS[name])
+
+
+@either
+def test_pencil_that_has_faded_to_a_third_fails(check):
+    faded = cv2.addWeighted(letter(), 1 / 3, letter(without=("pencil",)), 2 / 3, 0)
+    assert all_within(check(faded), MARKS["pencil"])
+
+
+@either
+@pytest.mark.parametrize("amount", ["1,880.50", "1,380.60", "1,330.50", "1,388.50", "1.380,50"])
+def test_a_changed_digit_or_point_fails(check, amount):
+    assert all_within(check(letter(amount=amount)), AMOUNT)
+
+
+@either
+def test_an_added_word_fails(check):
+    forged = cv2.putText(letter().copy(), "void", (100, 1540), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (30, 30, 30), 2)
+    assert "added" in {fault.kind for fault in check(forged)}
+
+
+@either
+def test_a_red_figure_that_became_black_fails(check):
+    page, (left, top, right, bottom) = letter().copy(), MARKS["red figure"]
+    page[top:bottom, left:right] = page[top:bottom, left:right, 1:2]
+    assert "tone" in {fault.kind for fault in check(page)}
+
+
+def test_a_scan_may_not_be_relit():
+    shade = np.interp(np.arange(len(letter())), (200, 700), (0.7, 1))[:, None, None]
+    assert {fault.kind for fault in check_page(captured(letter() * shade), letter(), DPI)} == {"tone"}
+
+
+def test_black_and_white_may_drop_tints_but_not_strokes():
+    def thresholded(page):
+        return np.uint8(255) * (cv2.cvtColor(page, cv2.COLOR_RGB2GRAY) > 185)
+
+    before = captured(letter())
+    assert check_page(before, thresholded(before), DPI, colour=False) == []
+    assert check_page(before, thresholded(captured(letter(without=("line",)))), DPI, colour=False)
+
+
+def test_the_shadow_of_a_scans_edge_may_go_and_writing_there_may_not():
+    shaded = letter().copy()
+    shaded[:, 4:9] = 90
+    assert check_page(captured(shaded), letter(), DPI) == []
+    written = cv2.putText(
+        letter().copy(), "page 2 of 3", (500, 12), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 2
+    )
+    assert check_page(captured(written), letter(), DPI)
+
+
+def test_a_cropped_note_is_found_in_the_photo():
+    [*faults] = check_flattening(photo(), [MappedPage(letter()[:1504], DPI, true_map(bottom=0.94))])
+    assert {(fault.kind, fault.page) for fault in faults} == {("outside", None)}
+    assert all_within(faults, (980, 1790, 1450, 1890))
+
+
+@pytest.mark.parametrize(("beside", "passes"), [("slip", False), ("neighbour", True)])
+def test_a_whole_slip_must_be_kept_and_one_that_the_frame_cuts_may_go(beside, passes):
+    assert (check_flattening(photo(beside), [MappedPage(letter(), DPI, true_map())]) == []) == passes
+
+
+def test_two_pages_may_share_a_photo():
+    halves = (
+        MappedPage(letter()[:848], DPI, true_map(bottom=0.53)),
+        MappedPage(letter()[848:], DPI, true_map(top=0.53)),
+    )
+    assert check_flattening(photo(), halves) == []
+    assert check_flattening(photo(), halves[:1])
+
+
+def test_a_mirrored_page_is_no_proof():
+    mirrored = MappedPage(letter()[:, ::-1].copy(), DPI, true_map()[:, ::-1])
+    assert {fault.kind for fault in check_flattening(photo(), [mirrored])} == {"folded"}
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (40, 40, 3), (500, 2, 3)])
+def test_any_size_of_blank_page_equals_itself(shape):
+    page = np.full(shape, PAPER[0], np.uint8)
+    assert check_page(page, page, 300) == []
