@@ -35,15 +35,14 @@ def check_options(options: OcrOptions) -> None:
 
 @hookimpl
 def validate(pdfinfo: PdfInfo, options: OcrOptions) -> None:
-    from ocrmypdf_docrestore.host import Job
+    from ocrmypdf_docrestore.host import Job, private_copy
 
     if job := Job.of(options):
         from ocrmypdf_docrestore.pipeline import warmup
         from ocrmypdf_docrestore.pipeline.flatten import flatten_pages
-        from ocrmypdf_docrestore.pipeline.intake import refuse_unreadable
+        from ocrmypdf_docrestore.pipeline.intake import take_request
 
-        refuse_unreadable(job)
-        flatten_pages(job, pdfinfo)
+        flatten_pages(job, take_request(job, private_copy(pdfinfo)), pdfinfo)
         has_images = any(page and page.images for page in pdfinfo.pages)
         if job.settings.uses_symbols and has_images and options.use_threads:  # no fork while it loads
             warmup.start()
@@ -69,16 +68,38 @@ def rasterize_pdf_page(
 
 
 @hookimpl(tryfirst=True)
+def generate_pdfa(
+    pdf_pages: list[Path],
+    pdfmark: Path,
+    output_file: Path,
+    context: PdfContext,
+    pdf_version: str,
+    pdfa_part: str,
+    progressbar_class: type | None,
+    stop_on_soft_error: bool,
+) -> Path | None:
+    arguments = dict(locals())
+    from ocrmypdf_docrestore.host import Job, convert_without_loss
+
+    job = Job.of(context.options)
+    return convert_without_loss(**arguments) if job and job.settings.keeps_pixels else None
+
+
+@hookimpl(tryfirst=True)
 def optimize_pdf(
     input_pdf: Path, output_pdf: Path, context: PdfContext, executor: Executor, linearize: bool
 ) -> tuple[Path, Sequence[str]] | None:
     from ocrmypdf_docrestore.host import Job, Optimizer
 
-    if (job := Job.of(context.options)) and job.notes:  # the host's hOCR API skips `validate`
+    if job := Job.of(context.options):
         from ocrmypdf_docrestore.pipeline import warmup
+        from ocrmypdf_docrestore.pipeline.state import State
 
-        warmup.wait()
-        from ocrmypdf_docrestore.pipeline.finish import finish
+        job.restore_options()
+        if state := State.load(context.work_folder):
+            warmup.wait()
+            from ocrmypdf_docrestore.pipeline.finish import finish
 
-        return finish(job, Optimizer(context, executor, linearize), input_pdf, output_pdf), []
+            optimizer = Optimizer(context, executor, linearize, job.settings.keeps_pixels)
+            return finish(job, state, optimizer, input_pdf, output_pdf), []
     return None

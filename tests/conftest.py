@@ -1,9 +1,11 @@
+import logging
 import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.jobs import UNEXPECTED
 from tests.scans import save_scan, text_page
 
 settings.register_profile(
@@ -19,6 +21,18 @@ def without_jbig2enc(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(folder), prepend=os.pathsep)
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_step_fails_unexpectedly(request):
+    """The product keeps a page whose step raises, which would let a test pass over a bug."""
+    warnings, handler = [], logging.Handler(logging.WARNING)
+    handler.emit = lambda entry: warnings.append(entry.getMessage())
+    logging.getLogger("ocrmypdf.docrestore").addHandler(handler)
+    yield
+    logging.getLogger("ocrmypdf.docrestore").removeHandler(handler)
+    errors = [warning for warning in warnings if UNEXPECTED in warning]
+    assert bool(errors) == bool(request.node.get_closest_marker("provokes_error")), errors
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import pikepdf
 import pypdfium2
 
 from ocrmypdf_docrestore.pdf.content import content_of
+from ocrmypdf_docrestore.pipeline.doubts import UNEXPECTED
 
 
 def run(source, name="out.pdf", **options):
@@ -28,9 +29,11 @@ def without_ocr(source, name="out.pdf", **options):
 
 
 def command(*arguments, **how):
-    return subprocess.run(
+    done = subprocess.run(
         [sys.executable, "-m", *map(str, arguments)], capture_output=True, check=False, **how
     )
+    assert UNEXPECTED not in str(done.stderr)
+    return done
 
 
 def record(output):

@@ -48,9 +48,12 @@ def run(arguments: argparse.Namespace, rest: list[str]) -> int:
         with FileLock(target / ".docrestore.lock", timeout=0), bar:
             results = batch_pool.outcomes(pool, (Work(*pair, parsed) for pair in pairs))
             for work, outcome in bar.track(results, len(pairs), description="Files"):
+                name = printable(str(work.source.relative_to(source)))
                 if outcome.status == "failed":
-                    failures[printable(str(work.source.relative_to(source)))] = printable(outcome.message)
+                    failures[name] = printable(outcome.message)
                 else:
+                    if outcome.message:
+                        console.print(f"warning: {name}: {printable(outcome.message)}", style="yellow")
                     counts.update(
                         {
                             outcome.status: 1,

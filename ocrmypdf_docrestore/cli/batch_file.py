@@ -17,6 +17,9 @@ from ocrmypdf_docrestore import host
 from ocrmypdf_docrestore.audit.digests import digest, printable
 from ocrmypdf_docrestore.audit.record import Record
 from ocrmypdf_docrestore.files import PARTIAL_SUFFIX, move_into_place
+from ocrmypdf_docrestore.pipeline.doubts import UNEXPECTED
+from ocrmypdf_docrestore.pipeline.intake import on_behalf_of
+from ocrmypdf_docrestore.pipeline.state import Request
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Work:
 class Outcome:
     status: Literal["done", "already done", "failed"]
     message: str = ""
+    """Why it failed; or for a file that is done, a warning."""
     bytes_before: int = 0
     bytes_after: int = 0
 
@@ -63,12 +67,18 @@ def _process(work: Work) -> Outcome:
         arguments = argparse.Namespace(
             **vars(work.arguments) | {"docrestore_report": os.fspath(record_of(partial))}
         )
-        job = host.job_for_files(arguments, source, partial)
-        job.notes["options"] = options
-        host.run(job)
+        with on_behalf_of(Request(options=options, inputs=[digest(source.name, source)])):
+            host.run(host.job_for_files(arguments, source, partial))
         move_into_place(record_of(partial), record_of(target))  # first, so that no output lacks one
         move_into_place(partial, target)
-    return Outcome("done", "", source.stat().st_size, target.stat().st_size)
+    return Outcome("done", _errors_in(record_of(target)), source.stat().st_size, target.stat().st_size)
+
+
+def _errors_in(record: Path) -> str:
+    """Return the unexpected errors after which the job kept a page as it was."""
+    pages = Record.model_validate_json(record.read_bytes()).pages
+    reasons = (why for page in pages for why in sum((one.reasons for one in page.images), page.reasons))
+    return "; ".join(dict.fromkeys(why for why in reasons if UNEXPECTED in why))
 
 
 def _is_finished(work: Work, record: Record, options: dict[str, str]) -> bool:

@@ -10,7 +10,10 @@ import pikepdf
 from ocrmypdf_docrestore import host
 from ocrmypdf_docrestore.audit.digests import digest
 from ocrmypdf_docrestore.cli.errors import UsageError, reading
+from ocrmypdf_docrestore.pdf.pages import append_document
 from ocrmypdf_docrestore.pdf.photos import as_pdf
+from ocrmypdf_docrestore.pipeline.intake import on_behalf_of
+from ocrmypdf_docrestore.pipeline.state import Request
 
 _NOT_CARRIED = {
     "/Outlines": "bookmarks",
@@ -31,13 +34,13 @@ def run(arguments: argparse.Namespace, rest: list[str]) -> int:
         job = host.job_for_files(parsed, io.BytesIO(), arguments.output)
     except host.JobError as error:
         raise UsageError(str(error)) from None
-    job.notes["options"] = job.description()
-    job.replace_input(_joined(paths, job), converted=True)
-    if job.settings.report:
-        job.notes["inputs"] = [digest(path.name, path).model_dump() for path in paths]
+    joined = _joined(paths, job)
+    request = Request(options=job.description(), inputs=[digest(path.name, path) for path in paths])
+    job.options.input_file, job.options.image_dpi = joined, None
     host.configure_logging(job)
     try:
-        host.run(job)
+        with on_behalf_of(request):
+            host.run(job)
     except host.JobError as error:
         host.log.error("%s", error)
         return error.exit_code
@@ -61,7 +64,7 @@ def _joined(paths: list[Path], job: host.Job) -> io.BytesIO:
                 raise UsageError(
                     f"{path} has {lost[0]}, which joining would lose; run ocrmypdf --docrestore on it"
                 )
-            joined.pages.extend(pdf.pages)
+            append_document(joined, pdf)
         joined.save(saved)
     saved.seek(0)
     return saved

@@ -2,7 +2,7 @@
 
 from ocrmypdf_docrestore.host.arguments import parse_arguments
 from ocrmypdf_docrestore.host.job import Job, log, pdfium_lock, private_copy
-from ocrmypdf_docrestore.host.optimizer import Optimizer
+from ocrmypdf_docrestore.host.optimizer import Optimizer, convert_without_loss
 from ocrmypdf_docrestore.host.running import JobError, configure_logging, job_for_files, quietly, run
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "JobError",
     "Optimizer",
     "configure_logging",
+    "convert_without_loss",
     "job_for_files",
     "log",
     "parse_arguments",

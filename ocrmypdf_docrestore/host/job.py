@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -35,6 +36,8 @@ _INCIDENTAL = {
     "verbose",
     "keep_temporary_files",
 }
+_overrides: ContextVar[tuple[tuple[OcrOptions, str, Any, Any], ...]] = ContextVar("overrides", default=())
+"""The options, the name, and the old and the new value of each."""
 
 
 def pdfium_lock() -> threading.Lock:
@@ -69,10 +72,18 @@ class Job:
         described["languages"] = "+".join(self.languages)
         return {name: str(value) for name, value in described.items()}
 
-    @property
-    def notes(self) -> dict[str, Any]:
-        """What one hook leaves for a later one. It travels to worker processes as JSON."""
-        return self.options.extra_attrs.setdefault("_docrestore_notes", {})
+    def override(self, **values: Any) -> None:
+        """Change some of the host's options until `restore_options`. The caller may use them again."""
+        for name, value in values.items():
+            _overrides.set((*_overrides.get(), (self.options, name, getattr(self.options, name), value)))
+            setattr(self.options, name, value)
+
+    def restore_options(self) -> None:
+        """Undo this thread's overrides, except where the caller has since set another value."""
+        for options, name, old, new in reversed(_overrides.get()):
+            if getattr(options, name) == new:
+                setattr(options, name, old)
+        _overrides.set(())
 
     @property
     def workers(self) -> int:
@@ -97,13 +108,18 @@ class Job:
         return self.options.redo_ocr or self.options.force_ocr
 
     @property
+    def redraws_pages(self) -> bool:
+        """Whether the host replaces each page by a raster of it, as for --deskew and --force-ocr."""
+        return not self.options.lossless_reconstruction
+
+    @property
     def only_strips_text(self) -> bool:
         return self.options.mode.value == "strip"
 
     @property
     def rasters_are_only_read(self) -> bool:
         """Whether a page's raster is for OCR alone, and the user has not chosen who makes it."""
-        return self.options.lossless_reconstruction and self.options.rasterizer == "auto"
+        return not self.redraws_pages and self.options.rasterizer == "auto"
 
     @property
     def output_name(self) -> str:
@@ -127,16 +143,10 @@ class Job:
             return sys.stdin.buffer
         return Path(os.fsdecode(source)) if isinstance(source, str | bytes | os.PathLike) else source  # type: ignore[return-value]
 
-    def replace_input(self, stream: IO[bytes], converted: bool) -> None:
-        """Have the host read `stream`. If it was `converted` to PDF, --image-dpi has been applied."""
-        self.options.input_file = stream  # type: ignore[assignment]
-        if converted:
-            self.options.image_dpi = None
-
     def replace_pages(self, pdfinfo: PdfInfo, replacement: Path, sources: Sequence[int]) -> None:
         """Swap the host's private copy of the input. Page n of `replacement` came from page `sources[n]`."""
         if isinstance(self.options.pages, set):
-            self.options.pages = {page for page, source in enumerate(sources) if self.selects(source)}
+            self.override(pages={page for page, source in enumerate(sources) if self.selects(source)})
         origin = private_copy(pdfinfo)
         replacement.replace(origin)
         fresh = PdfInfo(origin, detailed_analysis=self.options.redo_ocr, check_pages=self.options.pages)

@@ -1,12 +1,13 @@
 """OCRmyPDF's last step, and what its work folder holds by then."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pikepdf
 from ocrmypdf import Executor, PdfContext, _pipeline
-from ocrmypdf.builtin_plugins import optimize
+from ocrmypdf.builtin_plugins import ghostscript, optimize
 
 _TESSERACT_TUNING = (
     "tesseract_config",
@@ -18,6 +19,24 @@ _TESSERACT_TUNING = (
 )
 
 
+def convert_without_loss(context: PdfContext, **arguments: Any) -> Path:
+    """Have Ghostscript make PDF/A as the host would, except that it makes no JPEG and shrinks no image.
+
+    The host then does not learn that Ghostscript ran, and so does not save JPEGs again after version 10.06.
+    """
+    lossless = _with_options(context, pdfa_image_compression="lossless")
+    lossless.options.extra_attrs.pop("ghostscript_jpeg_maxdpi", None)
+    return ghostscript.generate_pdfa(context=lossless, **arguments)
+
+
+def _with_options(context: PdfContext, **changes: Any) -> PdfContext:
+    """Copy the context with some options changed, and without what the host has cached from the old ones."""
+    extras = {key: value for key, value in context.options.extra_attrs.items() if "_plugin_cache_" not in key}
+    changed = copy.copy(context)
+    changed.options = context.options.model_copy(update=changes | {"extra_attrs": extras})
+    return changed
+
+
 @dataclass(frozen=True)
 class Optimizer:
     """The host at its last step."""
@@ -25,10 +44,14 @@ class Optimizer:
     context: PdfContext
     executor: Executor
     linearize: bool
+    keeps_pixels: bool
+    """Whether to stop at -O1, the highest level that loses nothing."""
 
     def run(self, source: Path, target: Path) -> Path:
         """The stock optimiser. It leaves alone JBIG2, and any image that has a /Decode array."""
-        return optimize.optimize_pdf(source, target, self.context, self.executor, self.linearize)[0]
+        level = self.context.options.optimize
+        context = _with_options(self.context, optimize=min(level, 1) if self.keeps_pixels else level)
+        return optimize.optimize_pdf(source, target, context, self.executor, self.linearize)[0]
 
     def save_and_run(self, pdf: pikepdf.Pdf, target: Path) -> Path:
         options, saved = self.context.options, target.with_suffix(".docrestore.pdf")
@@ -50,7 +73,8 @@ class Optimizer:
         image, hocr = (self._work_file(page, name) for name in ("ocr.png", "ocr_hocr.hocr"))
         engine = type(self.context.plugin_manager.get_ocr_engine(options=options)).__name__
         tuned = any(getattr(options, name) not in (None, [], 0) for name in _TESSERACT_TUNING)
-        return (image, hocr) if engine == "TesseractOcrEngine" and not tuned and hocr.exists() else None
+        was_read = hocr.exists() and hocr.stat().st_size > 0  # it is empty after a timeout, even one of 0
+        return (image, hocr) if engine == "TesseractOcrEngine" and not tuned and was_read else None
 
     def _work_file(self, page: int, name: str) -> Path:
         return self.context.work_folder / f"{page + 1:06d}_{name}"

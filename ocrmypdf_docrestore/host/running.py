@@ -56,7 +56,7 @@ def configure_logging(job: Job) -> None:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For jobs whose record and outcome say all that their log would."""
+    """Silence a job whose record and outcome say all that its log would."""
     logger = logging.getLogger("ocrmypdf")
     level = logger.level
     logger.setLevel(logging.CRITICAL)

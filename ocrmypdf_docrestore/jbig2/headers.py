@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 SYMBOL_DICTIONARY = 0
 TEXT_REGION = 6
-LAST_SYMBOLIC = 7
+LAST_SYMBOLIC = 23
+"""Up to here, segments are dictionaries of symbols or halftone patterns, or regions drawn from them."""
 GENERIC_REGION = 38
 PAGE_INFORMATION = 48
 _PAGE_FLAGS = 16

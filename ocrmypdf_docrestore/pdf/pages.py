@@ -1,4 +1,4 @@
-"""Replace a page that is one picture by one or two others."""
+"""Whole pages: replace a picture by one or two others, and join documents."""
 
 import io
 from collections.abc import Sequence
@@ -71,3 +71,29 @@ def _shift_labels(pdf: pikepdf.Pdf, inserted: int) -> None:
         for start, style in old.items():
             new[start + (start >= inserted)] = style
         pdf.Root.PageLabels = new.obj
+
+
+def append_document(target: pikepdf.Pdf, source: pikepdf.Pdf) -> None:
+    """Append the pages of `source`, with its optional content shown or hidden as it is there."""
+    target.pages.extend(source.pages)
+    if not isinstance(source.Root.get("/OCProperties"), Dictionary):
+        return
+    added = target.copy_foreign(source.make_indirect(source.Root.OCProperties))
+    if "/OCProperties" not in target.Root:
+        target.Root.OCProperties = Dictionary(OCGs=Array(), D=Dictionary(Name="Default"))
+    merged, groups, default = (
+        target.Root.OCProperties,
+        added.get("/OCGs", Array()),
+        added.get("/D", Dictionary()),
+    )
+    merged.OCGs.extend(groups)
+    if default.get("/BaseState") == Name.OFF:  # the joined file has one base state, which is ON
+        shown = {group.objgen for group in default.get("/ON", Array())}
+        default.OFF = Array(
+            [*default.get("/OFF", Array()), *(one for one in groups if one.objgen not in shown)]
+        )
+    for key in {"/OFF", "/AS", "/Order", "/RBGroups", "/Locked"} & set(default.keys()):
+        merged.D[key] = Array([*merged.D.get(key, Array()), *default[key]])
+    if (intent := default.get("/Intent")) is not None:
+        intents = intent if isinstance(intent, Array) else [intent]
+        merged.D.Intent = Array([*merged.D.get("/Intent", Array([Name.View])), *intents])

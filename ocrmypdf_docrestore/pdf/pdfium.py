@@ -10,9 +10,10 @@ import pikepdf
 import pypdfium2
 
 from ocrmypdf_docrestore.host import pdfium_lock
+from ocrmypdf_docrestore.refusal import RefusalError
 
 
-class ImageError(Exception):
+class ImageError(RefusalError):
     """Why an image cannot be used."""
 
 

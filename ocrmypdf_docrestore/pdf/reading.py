@@ -23,6 +23,10 @@ _CODECS = ("/JBIG2Decode", "/CCITTFaxDecode", "/DCTDecode", "/JPXDecode")
 _MEANING = ("/ColorSpace", "/Decode", "/ImageMask", "/Mask", "/SMask", "/Metadata", "/OC", "/Alternates")
 
 
+class UnsupportedCodingError(ImageError):
+    """The image may be sound, but is stored in a way that pikepdf does not read."""
+
+
 @dataclass(frozen=True)
 class Bilevel:
     ink: np.ndarray
@@ -39,7 +43,8 @@ def filters(image: Stream) -> list[str]:
 
 def is_one_bit(image: Stream) -> bool:
     one_channel = channels(image.get("/ColorSpace")) == 1 or is_indexed(image.get("/ColorSpace"))
-    return bool(image.get("/ImageMask", False)) or (image.get("/BitsPerComponent") == 1 and one_channel)
+    by_kind = bool(image.get("/ImageMask", False)) or "/JBIG2Decode" in filters(image)
+    return by_kind or (image.get("/BitsPerComponent") == 1 and one_channel)
 
 
 def is_indexed(space: pikepdf.Object | None) -> bool:
@@ -61,15 +66,25 @@ def coded_data(stream: Stream) -> bytes:
         )
 
 
+def all_images(pdf: pikepdf.Pdf) -> list[Stream]:
+    return [item for item in pdf.objects if isinstance(item, Stream) and item.get("/Subtype") == Name.Image]
+
+
 def all_coded_data(pdf: pikepdf.Pdf) -> Iterator[bytes]:
     """Of every image in the file that has a codec, and of JBIG2 globals."""
     for item in pdf.objects:
         if isinstance(item, Stream) and set(filters(item)) & set(_CODECS):
             with suppress(pikepdf.PdfError):
                 yield coded_data(item)
-                parameters = item.get("/DecodeParms")
-                if isinstance(parameters, pikepdf.Dictionary) and "/JBIG2Globals" in parameters:
-                    yield parameters.JBIG2Globals.read_bytes()
+                yield jbig2_globals(item)
+
+
+def jbig2_globals(image: Stream) -> bytes:
+    """Return the segments that the image shares with others, which may be none."""
+    parameters = image.get("/DecodeParms")
+    last = parameters[-1] if isinstance(parameters, Array) and len(parameters) else parameters
+    shared = last.get("/JBIG2Globals") if isinstance(last, pikepdf.Dictionary) else None
+    return shared.read_bytes() if isinstance(shared, Stream) else b""
 
 
 def jbig2_data(image: Stream) -> bytes | None:
@@ -115,7 +130,7 @@ class Detached:
         try:
             if checked and not np.array_equal(self.pixels() == 0, black.view(bool)):
                 raise ImageError("two decoders read it differently, so it may be damaged")
-        except _UNSUPPORTED:
+        except UnsupportedCodingError:
             pass  # a coding that only PDFium reads
         ink_is_one = 2 * cv2.countNonZero(black) > black.size and not self.colour_keyed
         return Bilevel(black ^ 1 if ink_is_one else black, ink_is_one)
@@ -127,8 +142,8 @@ class Detached:
             try:
                 image = pikepdf.PdfImage(stored).as_pil_image()  # type: ignore[arg-type]
                 image.load()
-            except _UNSUPPORTED:
-                raise
+            except _UNSUPPORTED as error:
+                raise UnsupportedCodingError(f"pikepdf cannot decode it: {error}") from error
             except Exception as error:  # the decoders' errors share no narrower base
                 raise ImageError(f"it is damaged: {error}") from error
             wanted = "L" if channels(base_space(stored)) == 1 else "RGB"  # type: ignore[arg-type]

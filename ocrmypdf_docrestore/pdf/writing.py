@@ -1,6 +1,7 @@
 """Put coded ink into a PDF's images."""
 
 import io
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from pikepdf import Array, Dictionary, Name, Stream
 from PIL import Image
 
 from ocrmypdf_docrestore.pdf import pdfium
-from ocrmypdf_docrestore.pdf.reading import base_space, channels, is_indexed
+from ocrmypdf_docrestore.pdf.reading import all_images, base_space, channels, is_indexed
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,23 @@ class Writer:
         image.write(coded.data, filter=Name.JBIG2Decode, decode_parms=needs)
         if image.get("/Decode") == Array([0, 1]):
             del image.Decode
+
+
+def end_masks_explicitly(pdf: pikepdf.Pdf) -> None:
+    """Wrap in Flate each JBIG2 stream that is another image's mask.
+
+    JBIG2 in a PDF has no end marker. Ghostscript before 10.03 reads such a mask on to the end of the
+    file, and drops it if that distance is a multiple of 2,048 bytes. Flate data ends by itself,
+    wherever a later save moves it.
+    """
+    for mask in [image.get(key) for image in all_images(pdf) for key in ("/Mask", "/SMask")]:
+        if isinstance(mask, Stream) and mask.get("/Filter") == Name.JBIG2Decode:
+            needs = mask.get("/DecodeParms")
+            mask.write(
+                zlib.compress(mask.read_raw_bytes()), filter=Array([Name.FlateDecode, Name.JBIG2Decode])
+            )
+            if isinstance(needs, Dictionary):
+                mask.DecodeParms = Array([None, needs])
 
 
 def shield(image: Stream) -> None:

@@ -16,6 +16,7 @@ from ocrmypdf_docrestore.pdf.writing import Coded, g4
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
 from ocrmypdf_docrestore.pipeline.guarding import restore_guarded
 from ocrmypdf_docrestore.pipeline.sheets import Opened, open_image
+from ocrmypdf_docrestore.pipeline.state import State
 from ocrmypdf_docrestore.pipeline.storing import Store
 from ocrmypdf_docrestore.pipeline.survey import Task, survey
 from ocrmypdf_docrestore.pipeline.witness import Witness
@@ -27,9 +28,11 @@ FEWEST_GLYPHS = 30
 """An image with fewer would save less than a run of Tesseract is worth, and keeps its pixels."""
 
 
-def compress(job: Job, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> dict[int, Preview]:
+def compress(
+    job: Job, state: State, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageRecord]
+) -> dict[int, Preview]:
     """Recode the images of `pdf` and fill in the records. Returns pictures by page number, if wanted."""
-    tasks = [task for task in survey(job, pdf, pages) if task.layerable or not task.lossy_source]
+    tasks = [task for task in survey(job, state, pdf, pages) if task.layerable or not task.lossy_source]
     reader, store = Reader(job.languages, job.timeout), Store(pdf, job.settings)
     previews: dict[int, Preview] = {}
 

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from ocrmypdf_docrestore.audit.record import PageRecord
 from ocrmypdf_docrestore.host import log
-from ocrmypdf_docrestore.pdf.pdfium import ImageError
+from ocrmypdf_docrestore.refusal import RefusalError
+
+UNEXPECTED = "after an error"
 
 
 @contextmanager
@@ -13,11 +15,12 @@ def left_alone_on_error(reasons: list[str], outcome: str) -> Iterator[None]:
     """Turn an error into a reason. The work inside must change the document last, or not at all."""
     try:
         yield
-    except ImageError as error:
+    except RefusalError as error:
         reasons.append(f"{outcome}: {error}")
     except Exception as error:  # whatever a damaged file provokes, the job goes on without this page
-        log.debug("docrestore: %s", outcome, exc_info=True)
-        reasons.append(f"{outcome} after an error: {type(error).__name__}: {error}")
+        reasons.append(f"{outcome} {UNEXPECTED}: {type(error).__name__}: {error}")
+        log.warning("docrestore: %s", reasons[-1])
+        log.debug("docrestore: the traceback", exc_info=True)
 
 
 def log_reasons(pages: list[PageRecord]) -> None:

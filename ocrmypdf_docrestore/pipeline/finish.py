@@ -9,48 +9,52 @@ from ocrmypdf_docrestore.audit.record import ImageRecord, PageRecord, Totals
 from ocrmypdf_docrestore.host import Job, Optimizer, log
 from ocrmypdf_docrestore.pdf.reading import all_coded_data
 from ocrmypdf_docrestore.pdf.textlayer import compact
+from ocrmypdf_docrestore.pdf.writing import end_masks_explicitly
 from ocrmypdf_docrestore.pipeline import history
 from ocrmypdf_docrestore.pipeline.allowance import shrink_flat_page
+from ocrmypdf_docrestore.pipeline.compliance import forbidden_images, remove_forbidden, require_none_forbidden
 from ocrmypdf_docrestore.pipeline.compress import compress
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error, log_reasons
+from ocrmypdf_docrestore.pipeline.state import State
 
 
-def finish(job: Job, optimizer: Optimizer, source: Path, target: Path) -> Path:
-    pages = [PageRecord.model_validate(page) for page in job.notes["pages"]]
+def finish(job: Job, state: State, optimizer: Optimizer, source: Path, target: Path) -> Path:
+    pages = state.pages
     with pikepdf.open(source) as pdf:
-        previews = compress(job, optimizer, pdf, pages)
+        obeys_a_rule = job.settings.mode == "g4" or bool(forbidden_images(pdf, job.settings.mode))
+        previews = compress(job, state, optimizer, pdf, pages)
         for page in pages:
             with left_alone_on_error(page.reasons, "larger than its photo"):
-                shrink_flat_page(pdf, page, job.notes["allowances"][page.number - 1])
+                shrink_flat_page(pdf, page, state.allowances[page.number - 1] or 0)
         for number in filter(optimizer.recognised, range(len(pages))):
             with left_alone_on_error([], "text left as it is"):
                 compact(pdf.pages[number])
-        pdf.docinfo[history.SUMMARY_KEY] = job.notes["earlier"] or history.summary(
-            job.settings, Totals.of(pages)
-        )
+        remove_forbidden(pdf, job.settings.mode)
+        end_masks_explicitly(pdf)
+        pdf.docinfo[history.SUMMARY_KEY] = state.earlier or history.summary(job.settings, Totals.of(pages))
         result = optimizer.save_and_run(pdf, target)
-    if objection := _objection(job, optimizer, source, result, pages):
+    if objection := _objection(optimizer, source, result, pages, obeys_a_rule):
         target.unlink()
         result, previews = optimizer.run(source, target), {}
         pages = [_untouched(page, objection) for page in pages]
+    require_none_forbidden(result, job.settings.mode)
     log_reasons(pages)
     log.info("docrestore: %s", Totals.of(pages))
     if job.settings.report:
         from ocrmypdf_docrestore.pipeline.reporting import write_report
 
-        write_report(job, job.settings.report, source, result, pages, previews)
+        write_report(job, state.request, job.settings.report, source, result, pages, previews)
     return result
 
 
-def _objection(job: Job, optimizer: Optimizer, source: Path, result: Path, pages: list[PageRecord]) -> str:
+def _objection(
+    optimizer: Optimizer, source: Path, result: Path, pages: list[PageRecord], obeys_a_rule: bool
+) -> str:
     """Why the file as saved must give way to the one that the host would have written alone, if so."""
     written = {stream.sha256 for page in pages for image in page.images for stream in image.streams}
     with pikepdf.open(result) as pdf:
         if written and written - {hashlib.sha256(data).hexdigest() for data in all_coded_data(pdf)}:
             return "a stream that was checked is not in the saved file"
-    obeys_a_rule = written and (
-        job.settings.mode == "g4" or (job.settings.mode == "generic" and job.notes["settled"])
-    )
     if not obeys_a_rule and not any(page.geometry for page in pages):
         plain = optimizer.run(source, result.with_suffix(".plain.pdf"))
         if plain.stat().st_size < result.stat().st_size:

@@ -24,20 +24,20 @@ from ocrmypdf_docrestore.pdf.reading import (
 from ocrmypdf_docrestore.pipeline import history
 from ocrmypdf_docrestore.pipeline.allowance import allowance, smallest_jpeg
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
+from ocrmypdf_docrestore.pipeline.state import Request, State
 from ocrmypdf_docrestore.workers import each, threads
 
 QUALITY = 92
 """Of the flat page's JPEG, which OCR reads and layering starts from."""
 FILLS_PAGE = 0.5
 """Apps that put a photo on an A4 page leave margins."""
-WHOLLY_SHOWN = 0.97
-"""What a crop box hides must stay hidden, so a cropped photo is left as it is."""
 
 
 @dataclass
 class _Photo:
     number: int
     image: Detached
+    window: tuple[int, int, int, int]
     orientation: Orientation
     space: pikepdf.Object
     stored: int
@@ -49,27 +49,31 @@ class _Photo:
     preview: bytes = b""
 
 
-def flatten_pages(job: Job, pdfinfo: PdfInfo) -> None:
+def flatten_pages(job: Job, request: Request, pdfinfo: PdfInfo) -> None:
     origin = private_copy(pdfinfo)
     replacement = origin.with_name("docrestore-flat.pdf")
     with pikepdf.open(origin) as pdf:
         sources = [PageRecord(number=page, source_page=page) for page in range(1, len(pdf.pages) + 1)]
-        job.notes["earlier"], job.notes["settled"] = history.earlier_summary(pdf), []
+        earlier, settled = history.earlier_summary(pdf), list[int]()
         with threads(job.workers):
-            tried = each(lambda photo: _flattened(job, photo, sources), _photos(job, pdf, sources))
+            tried = each(
+                lambda photo: _flattened(job, photo, sources), _photos(job, pdf, sources, earlier, settled)
+            )
             flat = {photo.number: photo for photo in tried if photo.pictures}
         for number in reversed(flat):
             replace_page(pdf, number, flat[number].pictures, flat[number].space)
         if flat:
             pdf.save(replacement)
     records = [record for source in sources for record in _records(source, flat.get(source.number - 1))]
-    job.notes["allowances"] = []
+    allowances = []
     for number, record in enumerate(records, 1):
         record.number, photo = number, flat.get(record.source_page - 1)
-        job.notes["allowances"].append(photo.allowance if photo else None)
+        allowances.append(photo.allowance if photo else None)
         if photo and photo.preview:
             photo_preview(origin.parent, number).write_bytes(photo.preview)
-    job.notes["pages"] = [record.model_dump(mode="json") for record in records]
+    State(request=request, earlier=earlier, settled=settled, pages=records, allowances=allowances).save(
+        origin.parent
+    )
     if flat:
         job.replace_pages(pdfinfo, replacement, [record.source_page - 1 for record in records])
 
@@ -78,9 +82,11 @@ def photo_preview(work_folder: Path, number: int) -> Path:
     return work_folder / f"{number:06d}_docrestore_photo.webp"
 
 
-def _photos(job: Job, pdf: pikepdf.Pdf, records: list[PageRecord]) -> Iterator[_Photo]:
+def _photos(
+    job: Job, pdf: pikepdf.Pdf, records: list[PageRecord], earlier: str, settled: list[int]
+) -> Iterator[_Photo]:
     """The pages that could be photos. Also notes the settled ones, before Ghostscript can recode them."""
-    wanted = job.settings.dewarp != "off" and not job.only_strips_text and not job.notes["earlier"]
+    wanted = job.settings.dewarp != "off" and not job.only_strips_text and not earlier
     with job.progress("Flattening", len(records) * wanted, "page") as bar:
         for number, page in enumerate(pdf.pages):
             bar.update()
@@ -88,7 +94,7 @@ def _photos(job: Job, pdf: pikepdf.Pdf, records: list[PageRecord]) -> Iterator[_
             with left_alone_on_error(records[number].reasons, "not flattened"):
                 content = content_of(page) if job.selects(number) else None
                 if content and history.is_settled(content):
-                    job.notes["settled"].append(number + 1)
+                    settled.append(number + 1)
                 elif content and wanted:
                     photo = _photo(job, number, page, content)
             if photo:
@@ -104,14 +110,14 @@ def _photo(job: Job, number: int, page: pikepdf.Page, content: Content) -> _Phot
         return None
     if content.visible_text or content.drawing or (content.hidden_text and not job.redoes_ocr):
         raise ImageError("the page has text or drawings, which would no longer lie on the image")
-    if len(page.obj.get("/Annots", ())) or "/StructParents" in page.obj:
+    if content.annotations or "/StructParents" in page.obj:
         raise ImageError("the page has annotations or tags, which would no longer lie on the image")
-    if content.shown(placement) < WHOLLY_SHOWN:
-        raise ImageError("the page shows only part of its image")
+    if placement.window is None:
+        raise ImageError("its image is masked, blended, clipped to a shape, or in a layer that can be hidden")
     space = pikepdf.Name.DeviceGray if one_bit else base_space(image)
     jpeg = coded_data(image) if "/DCTDecode" in filters(image) else None
     orientation = Orientation.of(page, placement.matrix)
-    return _Photo(number, Detached.of(image), orientation, space, stored_bytes(image), jpeg)
+    return _Photo(number, Detached.of(image), placement.window, orientation, space, stored_bytes(image), jpeg)
 
 
 def _flattened(job: Job, photo: _Photo, records: list[PageRecord]) -> _Photo:
@@ -120,7 +126,8 @@ def _flattened(job: Job, photo: _Photo, records: list[PageRecord]) -> _Photo:
     reasons = records[photo.number].reasons
     with left_alone_on_error(reasons, "not flattened"):
         stored = 255 - 255 * photo.image.bilevel().ink if photo.image.one_bit else photo.image.pixels()
-        pixels = photo.orientation.displayed(stored)
+        left, top, right, bottom = photo.window
+        pixels = photo.orientation.displayed(stored[top:bottom, left:right])
         result = flatten(pixels, load_model(job.settings.model), always=job.settings.dewarp == "always")
         reasons += result.reasons if result.pages else [f"not flattened: {'; '.join(result.reasons)}"]
         photo.method, photo.pixels = result.method, (pixels.shape[1], pixels.shape[0])

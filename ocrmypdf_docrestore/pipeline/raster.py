@@ -27,12 +27,7 @@ def rasterize(job: Job, source: Path, number: int, dpi: float, degrees: int, tar
     with left_alone_on_error([], "left to the host"), pikepdf.open(source) as pdf:
         page = pdf.pages[number]
         content = content_of(page)
-        if (
-            len(content.images) != 1
-            or content.visible_text
-            or content.drawing
-            or len(page.obj.get("/Annots", ()))
-        ):
+        if not content.is_one_image or not content.images[0].wholly_shown:
             return None
         [placement] = content.images
         a, b, c, d, _, _ = placement.matrix.shorthand

@@ -10,22 +10,29 @@ import pypdfium2
 from ocrmypdf_docrestore.audit import html
 from ocrmypdf_docrestore.audit.digests import digest
 from ocrmypdf_docrestore.audit.previews import LONG_SIDE, Preview, thumbnail
-from ocrmypdf_docrestore.audit.record import Digest, Event, PageRecord, Record, Totals
+from ocrmypdf_docrestore.audit.record import Event, PageRecord, Record, Totals
 from ocrmypdf_docrestore.files import replacing
 from ocrmypdf_docrestore.host import Job
 from ocrmypdf_docrestore.pdf.pdfium import render_to_fit
 from ocrmypdf_docrestore.pipeline.flatten import photo_preview
+from ocrmypdf_docrestore.pipeline.state import Request
 
 
 def write_report(
-    job: Job, place: Path, source: Path, result: Path, pages: list[PageRecord], previews: dict[int, Preview]
+    job: Job,
+    request: Request,
+    place: Path,
+    source: Path,
+    result: Path,
+    pages: list[PageRecord],
+    previews: dict[int, Preview],
 ) -> None:
     """`source` is the file that was compressed, in the host's work folder."""
     record = Record(
-        inputs=[Digest.model_validate(source) for source in job.notes["inputs"]],
+        inputs=request.inputs,
         output=digest(job.output_name, result),
         software=_software(job, pages),
-        options=job.notes["options"],
+        options=request.options,
         totals=Totals.of(pages),
         events=[
             Event(eventType="message digest calculation", eventDetail="SHA-256 of input, output and streams")

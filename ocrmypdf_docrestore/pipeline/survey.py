@@ -9,6 +9,7 @@ from ocrmypdf_docrestore.host import Job
 from ocrmypdf_docrestore.pdf.content import Content, Placement, content_of
 from ocrmypdf_docrestore.pdf.reading import filters, is_one_bit, stored_bytes
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
+from ocrmypdf_docrestore.pipeline.state import State
 
 SCAN_SHARE = 0.5
 """An image that covers less of its page is a figure, not a scan."""
@@ -34,23 +35,27 @@ class Task:
     """What it takes now; or for a flattened page, what its photo would have."""
 
 
-def survey(job: Job, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> list[Task]:
+def survey(job: Job, state: State, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> list[Task]:
     tasks: dict[tuple[int, int], Task] = {}
     unselected = set()
+
+    def selects(number: int) -> bool:
+        return job.selects(pages[number].source_page - 1)
+
     for number, page in enumerate(pdf.pages):
         with left_alone_on_error(pages[number].reasons, "left as it is"):
             content = content_of(page)
-            if content.inline_images and job.selects(number):
+            if content.inline_images and selects(number):
                 page.externalize_inline_images(LARGE_INLINE)
                 content = content_of(page)
             for placement in content.images:
                 key = placement.image.objgen
-                if not job.selects(number):
+                if not selects(number):
                     unselected.add(key)
                 elif key in tasks:  # the coarsest use sets the bound
                     tasks[key].record.dpi = min(tasks[key].record.dpi, round(min(placement.dpi), 1))
                 else:
-                    tasks[key] = _task(job, pages[number], content, placement)
+                    tasks[key] = _task(job, state, pages[number], content, placement)
     for key, task in tasks.items():
         task.page.images.append(task.record)
         if key in unselected:
@@ -58,7 +63,7 @@ def survey(job: Job, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> list[Task]:
     return [task for key, task in tasks.items() if key not in unselected]
 
 
-def _task(job: Job, page: PageRecord, content: Content, placement: Placement) -> Task:
+def _task(job: Job, state: State, page: PageRecord, content: Content, placement: Placement) -> Task:
     image, dpi, size = placement.image, placement.dpi, stored_bytes(placement.image)
     record = ImageRecord(
         width=int(image.Width),
@@ -67,8 +72,8 @@ def _task(job: Job, page: PageRecord, content: Content, placement: Placement) ->
         bytes_before=size,
         bytes_after=size,
     )
-    settled, keep_pixels = page.source_page in job.notes["settled"], ""
-    if job.notes["earlier"]:
+    settled, keep_pixels = page.source_page in state.settled, ""
+    if state.earlier:
         keep_pixels = "the file has been through docrestore before"
     elif settled:
         keep_pixels = "its JBIG2 is symbol-coded or lossy already, and changes must not add up"
@@ -79,5 +84,5 @@ def _task(job: Job, page: PageRecord, content: Content, placement: Placement) ->
     if scan and objection:
         record.reasons.append(f"not layered: {objection}")
     lossy = bool({"/DCTDecode", "/JPXDecode"} & set(filters(image)))
-    most_bytes = min(size, job.notes["allowances"][page.number - 1] or size)
+    most_bytes = min(size, state.allowances[page.number - 1] or size)
     return Task(image, page, record, lossy, scan and not objection, settled, keep_pixels, most_bytes)

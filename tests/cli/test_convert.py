@@ -19,9 +19,8 @@ def test_files_are_joined_in_the_order_given_with_options_anywhere(tmp_path):
         save_scan(tmp_path / "m.pdf", [text_page(1)]),
     ]
     output, report = tmp_path / "out.pdf", tmp_path / "out.json"
-    done = convert(
-        "-l", "eng", files[0], "--title", "Minutes", *files[1:], "-o", output, "--docrestore-report", report
-    )
+    titled = ["--title", "Minutes", "--output-type", "pdfa"]
+    done = convert("-l", "eng", files[0], *titled, *files[1:], "-o", output, "--docrestore-report", report)
     assert done.returncode == 0, done.stderr
     assert all(
         prose(10, seed)[1] in page for seed, page in zip((2, 0, 1), text(output).split("\f"), strict=False)

@@ -124,10 +124,12 @@ def test_without_a_working_tesseract_no_pixel_changes(scan, monkeypatch, script,
     assert np.array_equal(poppler(output)[0], text_page())
 
 
-def test_an_error_in_the_restorer_costs_only_the_saving(scan, monkeypatch):
+@pytest.mark.provokes_error
+def test_an_error_in_the_restorer_costs_only_the_saving_and_is_a_warning(scan, monkeypatch, caplog):
     monkeypatch.setattr(restore, "make_plans", lambda _: [][0])
     output = without_ocr(scan)
     assert "IndexError" in reasons(output)
+    assert any(entry.levelname == "WARNING" and "IndexError" in entry.message for entry in caplog.records)
     assert np.array_equal(poppler(output)[0], text_page())
 
 

@@ -4,17 +4,20 @@ import json
 import os
 import subprocess
 import sys
+from hashlib import sha256
 
 import numpy as np
+import ocrmypdf
 import pikepdf
 import pytest
+from ocrmypdf.exceptions import OutputFileAccessError
 from pikepdf import Array, Dictionary, Name
 
 from ocrmypdf_docrestore.pdf.pdfium import render
 from ocrmypdf_docrestore.pdf.textlayer import compact
 from ocrmypdf_docrestore.pdf.words import invisible_words
-from tests.jobs import character_boxes, first_image, run, streams, text
-from tests.scans import prose, save_scan, text_page
+from tests.jobs import character_boxes, first_image, record, run, streams, text
+from tests.scans import colour_page, prose, save_scan, text_page
 
 
 @pytest.mark.parametrize(
@@ -187,3 +190,35 @@ def test_as_paperless_calls_it_from_a_daemonic_worker_with_nowhere_to_cache(scan
     [cache] = temporary.iterdir()
     assert cache.stat().st_mode & 0o777 == 0o700
     assert list(cache.rglob("*.nbc"))
+
+
+def test_compression_without_ocr(tmp_path):
+    colour_page().convert("L").save(source := tmp_path / "grey.jpg", dpi=(300, 300), quality=90)
+    output = run(source, tesseract_timeout=0)
+    assert first_image(output)["layering"] != "none"
+    assert output.stat().st_size < source.stat().st_size / 4
+    assert not text(output).strip()
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_one_job_leaves_nothing_for_the_next(tmp_path, copied):
+    """The first job fails before it starts; the others are a picture, a PDF and a picture."""
+    names = ["refused.tif", "first.tif", "second.pdf", "third.tif"]
+    sources = [save_scan(tmp_path / name, [text_page(seed, 2)]) for seed, name in enumerate(names)]
+    output = tmp_path / "out.pdf"
+    options = ocrmypdf.OcrOptions(
+        input_file=sources[0], output_file=tmp_path / "no" / "out.pdf", image_dpi=200, ocr_engine="none"
+    )
+    options.extra_attrs |= {"docrestore_mode": "generic", "docrestore_report": output.with_suffix(".json")}
+    with pytest.raises(OutputFileAccessError):
+        ocrmypdf.ocr(options)
+    options.output_file = output
+    for source in sources[1:]:
+        options.input_file = source
+        for _ in range(2):
+            ocrmypdf.ocr(options)
+            [named] = record(output)["inputs"]
+            assert (named["name"], named["sha256"]) == (source.name, sha256(source.read_bytes()).hexdigest())
+            assert first_image(output)["dpi"] == (200 if source.suffix == ".tif" else 300)
+            options = options.model_copy() if copied else options
+    assert not [key for key in options.extra_attrs if "_docrestore" in key]

@@ -70,6 +70,6 @@ def test_the_environment_and_standard_streams_as_servers_use_them(scan):
     done = command(
         "ocrmypdf", "-q", "--ocr-engine", "none", "-", "-", input=scan.read_bytes(), env=environment
     )
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, done.stderr.strip()) == (0, b"")
     (output := scan.with_name("out.pdf")).write_bytes(done.stdout)
     assert streams(output)[0][0][0] == "/JBIG2Decode"
