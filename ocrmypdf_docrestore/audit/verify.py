@@ -11,8 +11,8 @@ import numpy as np
 from ocrmypdf_docrestore.audit import marks, wording
 from ocrmypdf_docrestore.audit.documents import Document, SeenPage
 from ocrmypdf_docrestore.guard import Box, Reader
+from ocrmypdf_docrestore.guard.bound import breaches, radius_for
 from ocrmypdf_docrestore.pdf.pdfium import ImageError, render_to_fit
-from ocrmypdf_docrestore.restore import breaches, radius_for
 from ocrmypdf_docrestore.workers import each
 
 READING_SIDE = 2600

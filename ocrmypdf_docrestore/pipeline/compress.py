@@ -8,6 +8,7 @@ import pikepdf
 from ocrmypdf_docrestore import jbig2, restore
 from ocrmypdf_docrestore.audit.previews import Preview
 from ocrmypdf_docrestore.audit.record import PageRecord
+from ocrmypdf_docrestore.glyphs import Page, cut_apart
 from ocrmypdf_docrestore.guard import Reader
 from ocrmypdf_docrestore.host import Job, Optimizer
 from ocrmypdf_docrestore.options import Mode
@@ -20,6 +21,7 @@ from ocrmypdf_docrestore.pipeline.state import State
 from ocrmypdf_docrestore.pipeline.storing import Store
 from ocrmypdf_docrestore.pipeline.survey import Task, survey
 from ocrmypdf_docrestore.pipeline.witness import Witness
+from ocrmypdf_docrestore.symbols import CodedGroup, encode
 from ocrmypdf_docrestore.workers import each, threads
 
 GROUP_WEIGHT = 800_000_000
@@ -76,19 +78,19 @@ def _groups(images: Iterable[Opened]) -> Iterator[list[Opened]]:
         yield group
 
 
-def _code(group: list[Opened], mode: Mode, tick: Callable[[], None]) -> list[tuple[restore.Page, Coded]]:
+def _code(group: list[Opened], mode: Mode, tick: Callable[[], None]) -> list[tuple[Page, Coded]]:
     """Each sheet of the group as it is meant to decode, and its stream."""
     owners = [image for image in group for _ in image.sheets]
     sheets, entries = [sheet for image in group for sheet in image.sheets], None
     if mode == "g4" or not sheets:
         return list(zip(sheets, each(lambda sheet: g4(sheet.ink()), sheets), strict=True))
     if mode == "generic":
-        coded = restore.CodedGroup(b"", list(each(lambda sheet: jbig2.page_stream(sheet.ink()), sheets)))
+        coded = CodedGroup(b"", list(each(lambda sheet: jbig2.page_stream(sheet.ink()), sheets)))
     else:
-        sheets = restore.cut_apart(sheets)
+        sheets = cut_apart(sheets)
         if mode == "restore":
             sheets, entries = _restored(owners, sheets, tick)
-        coded = restore.encode(sheets, entries)
+        coded = encode(sheets, entries)
     return [
         (sheet, _labelled(owner, sheet, data, coded.shared))
         for owner, sheet, data in zip(owners, sheets, coded.pages, strict=True)
@@ -96,15 +98,15 @@ def _code(group: list[Opened], mode: Mode, tick: Callable[[], None]) -> list[tup
 
 
 def _restored(
-    owners: list[Opened], sheets: list[restore.Page], tick: Callable[[], None]
-) -> tuple[list[restore.Page], jbig2.Bitmaps | None]:
+    owners: list[Opened], sheets: list[Page], tick: Callable[[], None]
+) -> tuple[list[Page], jbig2.Bitmaps | None]:
     """Also gives the dictionary that they were restored by, unless most were not."""
     wanted = list(map(_may_restore, owners, sheets))
     if not any(wanted):
         return sheets, None
     plans = restore.make_plans(sheets)
 
-    def one(index: int) -> restore.Page:
+    def one(index: int) -> Page:
         return restore_guarded(owners[index], sheets[index], plans[index]) if wanted[index] else sheets[index]
 
     results = []
@@ -116,7 +118,7 @@ def _restored(
     return results, plans[0].entries if mostly else None
 
 
-def _may_restore(owner: Opened, sheet: restore.Page) -> bool:
+def _may_restore(owner: Opened, sheet: Page) -> bool:
     objection = owner.task.keep_pixels or sheet.parts.past_limit
     objection = objection or "it has too few glyphs" * (sheet.glyphs.size < FEWEST_GLYPHS)
     if objection:
@@ -124,7 +126,7 @@ def _may_restore(owner: Opened, sheet: restore.Page) -> bool:
     return not objection
 
 
-def _labelled(owner: Opened, sheet: restore.Page, data: bytes, shared: bytes) -> Coded:
+def _labelled(owner: Opened, sheet: Page, data: bytes, shared: bytes) -> Coded:
     """The stream itself says whether it is the scan, so that no later job restores it again."""
     exact = not (owner.restored or owner.layering or owner.task.settled)
     data = jbig2.claiming_lossless(data) if exact else data

@@ -6,11 +6,12 @@ import numpy as np
 from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.audit import previews
 from ocrmypdf_docrestore.audit.record import Event, RolledBack
+from ocrmypdf_docrestore.glyphs import Page
 from ocrmypdf_docrestore.guard import Comparison, Reading, ReadingError, compare
 from ocrmypdf_docrestore.guard.reading import CONFIDENT
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
 from ocrmypdf_docrestore.pipeline.sheets import Opened
-from ocrmypdf_docrestore.restore import Page, Plan
+from ocrmypdf_docrestore.restore import Plan
 
 CER_LIMIT = 0.25
 """Harmless restoration moves Tesseract's reading of print by a few per cent, and of tables by up to a

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ocrmypdf_docrestore.audit.previews import Preview
+from ocrmypdf_docrestore.glyphs import Page
 from ocrmypdf_docrestore.options import Settings
 from ocrmypdf_docrestore.pdf.reading import Bilevel, Detached, two_valued
 from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
 from ocrmypdf_docrestore.pipeline.survey import Task
 from ocrmypdf_docrestore.pipeline.witness import Witness
-from ocrmypdf_docrestore.restore import Page
 
 if TYPE_CHECKING:
     from ocrmypdf_docrestore.layers import Layering

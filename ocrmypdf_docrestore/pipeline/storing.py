@@ -8,12 +8,12 @@ import pikepdf
 from ocrmypdf_docrestore import jbig2
 from ocrmypdf_docrestore.audit.digests import digest
 from ocrmypdf_docrestore.audit.record import Event, ImageRecord
+from ocrmypdf_docrestore.glyphs import Page
 from ocrmypdf_docrestore.options import Settings
 from ocrmypdf_docrestore.pdf.pdfium import ImageError
 from ocrmypdf_docrestore.pdf.reading import coded_data, jbig2_data, jpeg_layers
 from ocrmypdf_docrestore.pdf.writing import Coded, Writer, decoded, shield
 from ocrmypdf_docrestore.pipeline.sheets import Opened
-from ocrmypdf_docrestore.restore import Page
 
 
 class Store:

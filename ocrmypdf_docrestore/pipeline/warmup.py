@@ -42,6 +42,8 @@ def _use_every_kernel() -> None:
     import numpy as np
 
     from ocrmypdf_docrestore import restore
+    from ocrmypdf_docrestore.glyphs import Page, cut_apart
+    from ocrmypdf_docrestore.symbols import encode
 
     page = np.zeros((300, 800), np.uint8)
     for line in range(1, 6):
@@ -49,6 +51,6 @@ def _use_every_kernel() -> None:
             page, "prepare these pages again " * 2, (20, 48 * line), cv2.FONT_HERSHEY_SIMPLEX, 1, 255, 2
         )
     noisy = cv2.blur(page, (3, 3)) + np.random.default_rng(0).normal(0, 12, page.shape) > 128
-    [sheet] = restore.cut_apart([restore.Page.of(noisy.view(np.uint8), 300)])
+    [sheet] = cut_apart([Page.of(noisy.view(np.uint8), 300)])
     [plan] = restore.make_plans([sheet])
-    restore.encode([restore.restore(sheet, plan)], plan.entries)
+    encode([restore.restore(sheet, plan)], plan.entries)

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.glyphs.shapes import Shapes, measure
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
-from ocrmypdf_docrestore.restore.shapes import Shapes, measure
 
 FROZEN, FRAGILE, DOT, SMALL, STEADY, FREE = range(6)
 """Degrees of freedom. A free glyph may become any noiseless scan of its class. In the others scattered

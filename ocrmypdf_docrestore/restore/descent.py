@@ -6,9 +6,10 @@ The scanner blurs the clean page x to µ = A x, with A a 3 x 3 Gaussian, and p(y
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
+from ocrmypdf_docrestore.glyphs.shapes import Pairs
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paste, view
-from ocrmypdf_docrestore.restore.entropy import Pairs, Prior
-from ocrmypdf_docrestore.restore.moves import Canvas, neighbourhood, toggle
+from ocrmypdf_docrestore.restore.canvas import Canvas, neighbourhood, toggle
+from ocrmypdf_docrestore.symbols.entropy import Prior
 
 SCANNER_VARIANCE = 0.2
 """Of the blur, in square pixels."""

@@ -7,11 +7,11 @@ needs the glyph to be a typical draw from the class, with no rival that explains
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.glyphs.classes import Classes
+from ocrmypdf_docrestore.glyphs.shapes import Shapes
+from ocrmypdf_docrestore.glyphs.templates import PHASES, STEPS, Templates, misfit
 from ocrmypdf_docrestore.jbig2.bitmaps import view
 from ocrmypdf_docrestore.restore.caution import FREE, FROZEN, scales_of
-from ocrmypdf_docrestore.restore.classes import Classes
-from ocrmypdf_docrestore.restore.shapes import Shapes
-from ocrmypdf_docrestore.restore.templates import PHASES, STEPS, Templates, misfit
 from ocrmypdf_docrestore.workers import in_parts
 
 NEARLY_AS_WELL = 1.5

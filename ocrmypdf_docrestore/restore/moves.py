@@ -1,102 +1,166 @@
-"""Change pixels on the composed page, one at a time, each within the bound."""
-
-from typing import NamedTuple
+"""The entries that a dictionary may choose from, and the whole-glyph moves onto them."""
 
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
-from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paste, view
-from ocrmypdf_docrestore.restore.bound import within_bound
-from ocrmypdf_docrestore.restore.entropy import Pairs
+from ocrmypdf_docrestore.glyphs.packed import Packed, difference, popcount, window
+from ocrmypdf_docrestore.glyphs.search import aligned
+from ocrmypdf_docrestore.glyphs.shapes import Pairs, Shapes
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, view
+from ocrmypdf_docrestore.restore.caution import ALLOWANCE, FREE
+from ocrmypdf_docrestore.workers import in_parts
 
-_CROSS = 0b010_101_010
-_CENTRE = 0b000_010_000
-
-
-class Canvas(NamedTuple):
-    original: np.ndarray
-    ink: np.ndarray
-    """The page as it is now."""
-    overlaps: np.ndarray
-    """How many glyphs beyond the first have ink at each pixel."""
-    radius: int
-
-    @classmethod
-    def of(cls, original: np.ndarray, radius: int) -> "Canvas":
-        return cls(original, original.copy(), np.zeros(original.shape, np.uint8), radius)
+PARTIAL_BITS, STUCK_BITS = 20.0, 7.0
+"""What a move that the bound stops short still costs, and each pixel that it leaves behind."""
+CHANGE_BITS = 0.04
+"""For each changed pixel, so that of entries that cost the same, the one nearest to the scan is kept."""
+MOST_STUCK = 8
+"""With more pixels left behind, the entry is hardly better than any other."""
+RESIZE = 0.35
+"""Pixels, at a radius of 1, by which a move may change the spread of the ink: O is a wider 0."""
+DRIFT = 0.5
+"""Of a steady glyph's row or column, only this share may come or go, so that no edge shifts."""
 
 
-def _simple_points() -> np.ndarray:
-    """For each 3 x 3 window, whether its centre can flip without joining, splitting or holing anything."""
-    # Yokoi's count of the pieces of ink that meet there, going round the eight neighbours.
-    paper = 1 - (np.arange(512)[:, None] >> np.array([1, 2, 5, 8, 7, 6, 3, 0]) & 1)
-    sides, corners = paper[:, ::2], paper[:, 1::2]
-    return (sides * (1 - corners * np.roll(sides, -1, axis=1))).sum(axis=1) == 1
+def moves(
+    glyphs: Shapes, admitted: np.ndarray, freedom: np.ndarray, pool: Shapes, owners: np.ndarray, radius: int
+) -> tuple[Pairs, np.ndarray]:
+    """Each move onto an entry of an `admitted` class, and the bits that the glyph would cost after it."""
+    starts = np.searchsorted(owners, np.arange(admitted.max(initial=0) + 2))
+    longest, new = glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0), _profiles(pool.bitmaps)
 
+    def of_part(part: slice) -> tuple[Pairs, np.ndarray]:
+        own, classes = glyphs.take(part), admitted[part]
+        room = np.diff(starts)[classes[classes >= 0]].sum()
+        pairs, bits = Pairs.unpaired(room), np.empty(room)
+        old, rows = _profiles(own.bitmaps), np.zeros((2, longest + 8), np.uint64)
+        count = _moves(own, classes, freedom[part], pool, starts, old, new, radius, rows, pairs, bits)
+        pairs.glyphs[:count] += part.start
+        return pairs.take(np.arange(count)), bits[:count].copy()
 
-_SIMPLE = _simple_points()
-
-
-@leaf
-def neighbourhood(ink: np.ndarray, y: int, x: int) -> int:
-    window = 0
-    for near in range(9):
-        window = 2 * window + ink[np.uintp(y + near // 3 - 1), np.uintp(x + near % 3 - 1)]
-    return window
-
-
-@leaf
-def _try_flip(original: np.ndarray, ink: np.ndarray, radius: int, y: int, x: int) -> bool:
-    """Flip the pixel (y, x) if the page then still keeps the bound."""
-    if min(y, x, ink.shape[0] - 1 - y, ink.shape[1] - 1 - x) <= radius:
-        return False
-    window = neighbourhood(ink, y, x)
-    if not _SIMPLE[window] and window & (_CROSS | _CENTRE) != _CROSS:
-        return False
-    for side in range(1, 9, 2):  # a pinhole may be filled, but not made from a hole or into one
-        near_y, near_x = y + side // 3 - 1, x + side % 3 - 1
-        if not ink[near_y, near_x] and (neighbourhood(ink, near_y, near_x) | 1 << side) & _CROSS == _CROSS:
-            return False
-    ink[y, x] ^= 1
-    for near_y in range(y - radius, y + radius + 1):
-        for near_x in range(x - radius, x + radius + 1):
-            changed = ink[np.uintp(near_y), np.uintp(near_x)] != original[np.uintp(near_y), np.uintp(near_x)]
-            if changed and not within_bound(original, ink, near_y, near_x, radius):
-                ink[y, x] ^= 1
-                return False
-    return True
-
-
-@leaf
-def toggle(canvas: Canvas, own: int, y: int, x: int) -> bool:
-    """Let a glyph that has the colour `own` at (y, x) take the other, if the bound allows."""
-    if own and canvas.overlaps[y, x]:
-        canvas.overlaps[y, x] -= 1
-    elif not own and canvas.ink[y, x]:
-        canvas.overlaps[y, x] += 1
-    else:
-        return _try_flip(canvas.original, canvas.ink, canvas.radius, y, x)
-    return True
+    pairs, bits = zip(*in_parts(glyphs.size, of_part), strict=True)
+    return Pairs.joined(pairs), np.concatenate(bits)
 
 
 @kernel
-def move(canvas: Canvas, glyphs: Bitmaps, corners: np.ndarray, entries: Bitmaps, pairs: Pairs) -> None:
-    """Bring each paired glyph, in `glyphs` and on the canvas, as near to its entry as the bound allows."""
-    height, width = canvas.ink.shape
-    for index in range(len(pairs.glyphs)):
-        glyph = view(glyphs, pairs.glyphs[index])
-        top, left = corners[pairs.glyphs[index], 0], corners[pairs.glyphs[index], 1]
-        target = np.zeros(glyph.shape, np.uint8)
-        paste(view(entries, pairs.entries[index]), target, pairs.corners[index, 0], pairs.corners[index, 1])
-        flipped = refused = True
-        while flipped and refused:
-            flipped = refused = False
-            for y in range(max(0, -top), min(glyph.shape[0], height - top)):
-                for x in range(max(0, -left), min(glyph.shape[1], width - left)):
-                    own = glyph[np.uintp(y), np.uintp(x)]
-                    if own != target[np.uintp(y), np.uintp(x)]:
-                        if toggle(canvas, own, top + y, left + x):
-                            glyph[y, x] ^= 1
-                            flipped = True
-                        else:
-                            refused = True
+def _moves(
+    glyphs: Shapes,
+    admitted: np.ndarray,
+    freedom: np.ndarray,
+    pool: Shapes,
+    starts: np.ndarray,
+    old: Bitmaps,
+    new: Bitmaps,
+    radius: int,
+    rows: np.ndarray,
+    pairs: Pairs,
+    bits: np.ndarray,
+) -> int:
+    count, was, now = 0, rows[0], rows[1]
+    for glyph in range(len(admitted)):
+        for own in admitted[glyph]:
+            for entry in range(starts[own], starts[own + 1] if own >= 0 else 0):
+                corner = aligned(glyphs.centres, glyph, pool.centres, entry)
+                changed = difference(glyphs.packed, glyph, pool.packed, entry, *corner)
+                allowed = changed <= ALLOWANCE[freedom[glyph]]
+                for axis in range(2):
+                    allowed &= abs(glyphs.spreads[glyph, axis] - pool.spreads[entry, axis]) <= RESIZE * radius
+                    if allowed and freedom[glyph] < FREE:
+                        allowed = _steady(
+                            view(old, 2 * glyph + axis), view(new, 2 * entry + axis), corner[axis]
+                        )
+                if not allowed:
+                    continue
+                pixels = stuck_pixels(glyphs.packed, glyph, pool.packed, entry, *corner, radius, was, now)
+                pixels += abs(glyphs.euler_numbers[glyph] - pool.euler_numbers[entry])
+                if pixels <= MOST_STUCK:
+                    pairs.glyphs[count], pairs.entries[count] = glyph, entry
+                    bits[count] = CHANGE_BITS * changed + (
+                        PARTIAL_BITS + STUCK_BITS * pixels if pixels else 0
+                    )
+                    pairs.corners[count, 0], pairs.corners[count, 1] = corner
+                    count += 1
+    return count
+
+
+def _profiles(bitmaps: Bitmaps) -> Bitmaps:
+    """Two upright strips of counts for each bitmap: the ink in each row, and in each column."""
+    strips = blank(np.column_stack([bitmaps.shapes.ravel(), np.ones(2 * bitmaps.size, np.int64)]))
+    profiles = Bitmaps(np.zeros(len(strips.pixels), np.int16), strips.frames)
+    _count_lines(bitmaps, profiles)
+    return profiles
+
+
+@kernel
+def _count_lines(bitmaps: Bitmaps, profiles: Bitmaps) -> None:
+    for index in range(len(bitmaps.frames)):
+        bitmap, rows, columns = view(bitmaps, index), view(profiles, 2 * index), view(profiles, 2 * index + 1)
+        for y in range(bitmap.shape[0]):
+            for x in range(bitmap.shape[1]):
+                rows[y, 0] += bitmap[y, x]
+                columns[x, 0] += bitmap[y, x]
+
+
+@leaf
+def _steady(old: np.ndarray, new: np.ndarray, offset: int) -> bool:
+    """Whether each line changes by little, compared with the fullest of itself and its neighbours."""
+    for line in range(min(0, offset), max(len(old), offset + len(new))):
+        was = old[line, 0] if 0 <= line < len(old) else 0
+        now = new[line - offset, 0] if 0 <= line - offset < len(new) else 0
+        fullest = 1
+        for near in range(max(line - 1, 0), min(line + 2, len(old))):
+            fullest = max(fullest, old[near, 0])
+        if abs(now - was) > DRIFT * fullest:
+            return False
+    return True
+
+
+@leaf
+def stuck_pixels(
+    glyphs: Packed,
+    glyph: int,
+    entries: Packed,
+    entry: int,
+    top: int,
+    left: int,
+    radius: int,
+    old: np.ndarray,
+    new: np.ndarray,
+) -> int:
+    """A forecast, 64 pixels at a time: how many pixels the bound would keep from moving onto an entry.
+
+    The entry's corner is at (top, left) in the glyph. `old` and `new` are scratch, a word for each row.
+    """
+    upper, first = min(top, 0) - radius, min(left, 0) - radius
+    height = max(glyphs.frames[glyph, 1], top + entries.frames[entry, 1]) + radius - upper
+    last = max(glyphs.frames[glyph, 2], left + entries.frames[entry, 2])
+    inner = ~np.uint64(0) >> np.uint64(2 * radius) << np.uint64(radius)
+    stuck = 0
+    for column in range(first, last - radius, 64 - 2 * radius):
+        window(glyphs, glyph, -upper, -column, old, height)
+        window(entries, entry, top - upper, left - column, new, height)
+        for y in range(radius, height - radius):
+            added, removed = new[y] & ~old[y] & inner, old[y] & ~new[y] & inner
+            if not added | removed:
+                continue
+            old_ink = old_paper = new_ink = new_paper = np.uint64(0)
+            all_added, all_removed = added, removed
+            for near in range(y - radius, y + radius + 1):
+                was, now = old[np.uintp(near)], new[np.uintp(near)]
+                old_ink, old_paper = old_ink | was, old_paper | ~was
+                new_ink, new_paper = new_ink | now, new_paper | ~now
+                if near > y:
+                    all_added, all_removed = all_added & now & ~was, all_removed & was & ~now
+            for _ in range(radius):
+                old_ink, old_paper = _widened(old_ink), _widened(old_paper)
+                new_ink, new_paper = _widened(new_ink), _widened(new_paper)
+                all_added &= all_added >> np.uint64(1)
+                all_removed &= all_removed >> np.uint64(1)
+            far = added & ~(old_ink & new_paper) | removed & ~(old_paper & new_ink)
+            stuck += popcount(far | all_added | all_removed)
+    return stuck
+
+
+@kernel
+def _widened(word: np.uint64) -> np.uint64:
+    return word | word << np.uint64(1) | word >> np.uint64(1)

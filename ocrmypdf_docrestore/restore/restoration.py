@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ocrmypdf_docrestore.glyphs.census import Census
+from ocrmypdf_docrestore.glyphs.classes import classify
+from ocrmypdf_docrestore.glyphs.page import PackedInk, Page
+from ocrmypdf_docrestore.glyphs.shapes import Pairs, trimmed
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
-from ocrmypdf_docrestore.restore import caution, cutting, dictionary, entropy, evidence, offers
-from ocrmypdf_docrestore.restore.census import Census
-from ocrmypdf_docrestore.restore.classes import classify
+from ocrmypdf_docrestore.restore import caution, evidence
+from ocrmypdf_docrestore.restore.canvas import Canvas, move
 from ocrmypdf_docrestore.restore.descent import descend
-from ocrmypdf_docrestore.restore.entropy import Pairs, Prior
-from ocrmypdf_docrestore.restore.moves import Canvas, move
-from ocrmypdf_docrestore.restore.page import PackedInk, Page
-from ocrmypdf_docrestore.restore.rules import straighten
-from ocrmypdf_docrestore.restore.shapes import trimmed
+from ocrmypdf_docrestore.restore.moves import moves as offered
+from ocrmypdf_docrestore.restore.straightening import straighten
+from ocrmypdf_docrestore.symbols import dictionary, entropy
+from ocrmypdf_docrestore.symbols.entropy import Prior
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,6 @@ class Plan:
     moves: Pairs
     descents: tuple[tuple[Pairs, Prior], ...]
     """Glyphs that only lose scattered noise, by the cost of coding them with an entry or without one."""
-
-
-def cut_apart(pages: Sequence[Page]) -> list[Page]:
-    """The same pages, with touching letters as separate glyphs."""
-    census = Census.of([page.glyphs for page in pages])
-    cuts = cutting.cuts(census.glyphs, census.copies)
-    return [
-        page.cut([cuts.get(kind) for kind in kinds.tolist()])
-        for page, kinds in zip(pages, census.kinds, strict=True)
-    ]
 
 
 def make_plans(pages: Sequence[Page]) -> list[Plan]:
@@ -48,9 +40,9 @@ def make_plans(pages: Sequence[Page]) -> list[Plan]:
     mixed = evidence.in_mixed_class(glyphs, surroundings, classes)
     freedom[mixed] = np.minimum(freedom[mixed], caution.SMALL)
     admitted, contested = evidence.admitted(classes, freedom)
-    pool, owners = offers.candidates(glyphs, copies, classes)
+    pool, owners = dictionary.candidates(glyphs, copies, classes)
     radius = min(page.radius for page in pages)
-    moves = offers.moves(glyphs, admitted, freedom, pool, owners, radius)
+    moves = offered(glyphs, admitted, freedom, pool, owners, radius)
     learned = dictionary.choose(glyphs, copies, pool, moves)
 
     generic = entropy.learn_generic(glyphs.bitmaps)

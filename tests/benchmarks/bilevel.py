@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import pikepdf
 
+from ocrmypdf_docrestore.guard.bound import radius_for
 from ocrmypdf_docrestore.pdf.content import content_of
-from ocrmypdf_docrestore.restore import radius_for
 from tests.benchmarks.common import PRINT_SET, PROGRAMS, Cost, dpi_of, geometric_mean, inks, peers, timed
 from tests.decoders import poppler
 from tests.promise import broken_clauses

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from ocrmypdf_docrestore import restore
+from ocrmypdf_docrestore.glyphs import Page, cut_apart
 
 PRINT_SET = [
     "journal-cacm-aho",
@@ -45,7 +46,7 @@ def dpi_of(path):
 
 def restored(pages, dpi):
     """Restored pages and their dictionary, with no guard."""
-    sheets = restore.cut_apart([restore.Page.of(ink, dpi) for ink in pages])
+    sheets = cut_apart([Page.of(ink, dpi) for ink in pages])
     plans = restore.make_plans(sheets)
     return list(map(restore.restore, sheets, plans)), plans[0].entries
 

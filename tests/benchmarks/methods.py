@@ -10,16 +10,16 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ocrmypdf_docrestore import restore
+from ocrmypdf_docrestore.glyphs import Page
+from ocrmypdf_docrestore.glyphs.census import Census
+from ocrmypdf_docrestore.glyphs.search import leaders, nearest_earlier
+from ocrmypdf_docrestore.glyphs.shapes import Pairs, differences, near_pairs
 from ocrmypdf_docrestore.jbig2.bitmaps import paste, view
-from ocrmypdf_docrestore.restore import dictionary
-from ocrmypdf_docrestore.restore.census import Census
-from ocrmypdf_docrestore.restore.coding import with_dictionary
+from ocrmypdf_docrestore.restore.canvas import Canvas
 from ocrmypdf_docrestore.restore.descent import descend
-from ocrmypdf_docrestore.restore.entropy import Pairs, Prior
-from ocrmypdf_docrestore.restore.moves import Canvas
-from ocrmypdf_docrestore.restore.search import leaders, nearest_earlier
-from ocrmypdf_docrestore.restore.shapes import differences, near_pairs
+from ocrmypdf_docrestore.symbols import dictionary, encode
+from ocrmypdf_docrestore.symbols.coding import with_dictionary
+from ocrmypdf_docrestore.symbols.entropy import Prior
 from tests.benchmarks.common import PRINT_SET, dpi_of, geometric_mean, inks, restored
 from tests.scans import prose
 
@@ -32,7 +32,7 @@ ROUNDS = 3
 
 
 def taken_apart(ink, dpi):
-    page = restore.Page.of(ink, dpi)
+    page = Page.of(ink, dpi)
     return page, Census.of([page.glyphs])
 
 
@@ -89,7 +89,7 @@ def mbir_mrf(ink, dpi):
     taps = np.array([(-1, -1, 0, 16), (-1, 0, 0, 8), (-1, 1, 0, 4), (0, -1, 0, 2)])
     unlike = (np.arange(32)[:, None] >> np.arange(1, 5) & 1) != (np.arange(32)[:, None] & 1)
     prior = Prior((unlike @ np.array([1.4, 0.7, 1.4, 0.7])).astype(np.float32), taps, 0)
-    page = restore.Page.of(ink, dpi)
+    page = Page.of(ink, dpi)
     return cee_lossless(descended(ink, page, page.glyphs, Pairs.unpaired(page.glyphs.size), prior), dpi)
 
 
@@ -105,7 +105,7 @@ def mbir_dl(scan, dpi):
 
 def ours(ink, dpi):
     pages, entries = restored([ink], dpi)
-    return pages[0].ink(), restore.encode(pages, entries).size
+    return pages[0].ink(), encode(pages, entries).size
 
 
 METHODS = {

@@ -15,7 +15,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from PIL import Image
 
-from ocrmypdf_docrestore import restore
+from ocrmypdf_docrestore.glyphs import Page, cut_apart
+from ocrmypdf_docrestore.symbols import encode
 from tests.benchmarks.bilevel import image_bytes
 from tests.benchmarks.common import PRINT_SET, geometric_mean, inks, peers, restored
 from tests.decoders import jbig2dec
@@ -48,9 +49,9 @@ def through(name, pages, dpi, jbig2):
     if not name.startswith("docrestore"):
         return through_peer(name, pages, dpi, jbig2)
     if name == "docrestore":
-        coded = restore.encode(*restored(pages, dpi))
+        coded = encode(*restored(pages, dpi))
     else:
-        coded = restore.encode(restore.cut_apart([restore.Page.of(ink, dpi) for ink in pages]))
+        coded = encode(cut_apart([Page.of(ink, dpi) for ink in pages]))
     return [jbig2dec(page, coded.shared) for page in coded.pages]
 
 

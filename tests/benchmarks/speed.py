@@ -17,8 +17,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore import jbig2, restore
+from ocrmypdf_docrestore import jbig2
 from ocrmypdf_docrestore.pipeline import warmup
+from ocrmypdf_docrestore.symbols import encode
 from tests.benchmarks.common import PRINT_SET, PROGRAMS, dpi_of, inks, restored, timed
 from tests.scans import save_scan, text_page
 
@@ -47,7 +48,7 @@ def coders(arguments, folder):
         row = [
             sum(core_seconds(jbig2.page_stream, ink) for ink in pages),
             sum(timed(arguments.jbig2, "-p", file, **quiet).core_seconds for file in files),
-            core_seconds(lambda *given: restore.encode(*restored(*given)), pages, dpi),
+            core_seconds(lambda *given: encode(*restored(*given)), pages, dpi),
             timed(arguments.jbig2, "-s", "-p", *files, **quiet).core_seconds,
             timed("minidjvu", "--lossy", *files, "out.djvu", **quiet).core_seconds,
         ]

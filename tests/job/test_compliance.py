@@ -10,9 +10,11 @@ from ocrmypdf.exceptions import InputFileError
 from pikepdf import Dictionary, Name
 from PIL import Image
 
-from ocrmypdf_docrestore import jbig2, restore
+from ocrmypdf_docrestore import jbig2
+from ocrmypdf_docrestore.glyphs import Page, cut_apart
 from ocrmypdf_docrestore.pdf.codings import jbig2_images, jbig2_on_page
 from ocrmypdf_docrestore.pdf.reading import all_images
+from ocrmypdf_docrestore.symbols import encode
 from tests.decoders import rendered
 from tests.jobs import run, without_ocr
 from tests.scans import colour_page, text_page
@@ -50,7 +52,7 @@ def test_every_pixel_survives_ghostscript_and_the_optimiser(
 def with_symbols_in(place, path, damaged=False):
     """Save a page whose only JBIG2 is symbol-coded and lies in `place`."""
     ink = text_page()
-    coded = restore.encode(restore.cut_apart([restore.Page.of(ink, 300)]), None)
+    coded = encode(cut_apart([Page.of(ink, 300)]), None)
     data = coded.shared + coded.pages[0]
     assert jbig2.uses_symbols(data)
     data = data[: len(coded.shared) // 2] if damaged else data

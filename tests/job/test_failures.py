@@ -9,10 +9,10 @@ from ocrmypdf.exceptions import DigitalSignatureError, EncryptedPdfError
 from PIL import Image
 
 from ocrmypdf_docrestore import jbig2, restore
+from ocrmypdf_docrestore.glyphs import Page, extraction
 from ocrmypdf_docrestore.pdf import reading
 from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pipeline import finish, warmup
-from ocrmypdf_docrestore.restore import glyphs
 from tests.decoders import poppler
 from tests.jobs import command, first_image, reasons, run, streams, text, without_ocr
 from tests.layers.pages import layered
@@ -23,15 +23,15 @@ def behind_the_restorer(monkeypatch, ink):
     """Have the restorer deliver `ink`, as if it had gone wrong within the bound."""
 
     def wrong(page, _):
-        other = restore.Page.of(ink, 300)
+        other = Page.of(ink, 300)
         assert other.glyphs.size == page.glyphs.size
-        return restore.Page(300, page.scan, page.parts, other.glyphs, other.corners, other.rest)
+        return Page(300, page.scan, page.parts, other.glyphs, other.corners, other.rest)
 
     warmup.wait()
     monkeypatch.setattr(warmup, "start", lambda: None)
-    monkeypatch.setattr(restore, "cut_apart", list)
+    monkeypatch.setattr("ocrmypdf_docrestore.pipeline.compress.cut_apart", list)
     monkeypatch.setattr(restore, "restore", wrong)
-    monkeypatch.setattr(restore.Page, "within_bound", lambda page: page)
+    monkeypatch.setattr(Page, "within_bound", lambda page: page)
 
 
 def test_the_guard_undoes_a_six_that_became_an_eight(tmp_path, monkeypatch):
@@ -161,7 +161,7 @@ def test_an_image_past_the_limit_is_passed_over(scan, monkeypatch):
 def test_a_page_past_a_limit_of_the_restorer_is_coded_whole_and_the_limit_named(scan, monkeypatch, limit):
     warmup.wait()
     monkeypatch.setattr(warmup, "start", lambda: None)
-    monkeypatch.setattr(glyphs, limit, 123)
+    monkeypatch.setattr(extraction, limit, 123)
     output = without_ocr(scan)
     assert "123" in reasons(output)
     assert first_image(output)["coding"] == "jbig2 generic"

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from ocrmypdf_docrestore.restore import breaches
-from ocrmypdf_docrestore.restore.components import components
-from ocrmypdf_docrestore.restore.moves import Canvas, toggle
+from ocrmypdf_docrestore.guard.bound import breaches
+from ocrmypdf_docrestore.imaging.components import components
+from ocrmypdf_docrestore.restore.canvas import Canvas, toggle
 from tests.promise import broken_clauses
 
 seeds = st.integers(0, 2**32)

@@ -9,8 +9,9 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import log_ndtr
 
 from ocrmypdf_docrestore import restore
-from ocrmypdf_docrestore.restore.census import Census
-from ocrmypdf_docrestore.restore.classes import classify
+from ocrmypdf_docrestore.glyphs import Page, cut_apart
+from ocrmypdf_docrestore.glyphs.census import Census
+from ocrmypdf_docrestore.glyphs.classes import classify
 from ocrmypdf_docrestore.restore.evidence import MIXABLE, in_mixed_class
 from tests.scans import FINE, font, text_page
 
@@ -58,8 +59,8 @@ def swaps(face, em, tamper=lambda cells: None):
         ]
     )
     cells = (grey + rng.normal(0, NOISE, grey.shape) > 0.45).astype(np.uint8)
-    page = restore.Page.of(cells.reshape(100, 30, 2 * em, 2 * em).swapaxes(1, 2).reshape(200 * em, -1), 300)
-    [page] = restore.cut_apart([page])
+    page = Page.of(cells.reshape(100, 30, 2 * em, 2 * em).swapaxes(1, 2).reshape(200 * em, -1), 300)
+    [page] = cut_apart([page])
     after = restore.restore(page, restore.make_plans([page])[0]).ink()
     after = after.reshape(100, 2 * em, 30, 2 * em).swapaxes(1, 2).reshape(cells.shape)
     tamper(after)
@@ -88,7 +89,7 @@ def test_the_judge_sees_a_planted_swap():
 
 
 def test_a_class_that_fits_all_its_members_badly_is_taken_for_two():
-    glyphs = Census.of([restore.Page.of(text_page(), 300).glyphs]).glyphs
+    glyphs = Census.of([Page.of(text_page(), 300).glyphs]).glyphs
     classes, around = classify(glyphs), np.full(glyphs.size, MIXABLE // 2)
     small = (classes.members >= 0) & (glyphs.sizes < MIXABLE - 3)
     chosen = classes.members == np.bincount(classes.members[small]).argmax()

@@ -8,14 +8,17 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from ocrmypdf_docrestore import jbig2, restore
+from ocrmypdf_docrestore.glyphs import Page, cut_apart
+from ocrmypdf_docrestore.guard.bound import radius_for
 from ocrmypdf_docrestore.jbig2 import dictionary, script, text
+from ocrmypdf_docrestore.symbols import encode
 from tests.decoders import jbig2dec
 from tests.promise import broken_clauses
 from tests.scans import coverage, prose, scanned, text_page
 
 
 def restored(inks, dpi=300):
-    pages = restore.cut_apart([restore.Page.of(ink, dpi) for ink in inks])
+    pages = cut_apart([Page.of(ink, dpi) for ink in inks])
     plans = restore.make_plans(pages)
     return [restore.restore(page, plan) for page, plan in zip(pages, plans, strict=True)], plans[0].entries
 
@@ -31,11 +34,11 @@ def inks():
 
 def test_restoration_keeps_the_bound_decodes_as_meant_and_beats_lossless(inks):
     pages, entries = restored(inks)
-    coded = restore.encode(pages, entries)
+    coded = encode(pages, entries)
     for ink, page, seen in zip(inks, pages, decoded(coded), strict=True):
         assert np.array_equal(seen, page.ink())
         assert not broken_clauses(ink, seen)
-    lossless = restore.encode([restore.Page.of(ink, 300) for ink in inks])
+    lossless = encode([Page.of(ink, 300) for ink in inks])
     assert all(map(np.array_equal, decoded(lossless), inks))
     assert 1.5 * coded.size < lossless.size < sum(len(jbig2.page_stream(ink)) for ink in inks) / 1.3
 
@@ -55,9 +58,9 @@ def test_any_page_of_stamped_shapes_round_trips_within_the_bound(seed, noise, dp
         field[y : y + len(shapes[shape]), x : x + shapes[shape].shape[1]] = shapes[shape]
     ink = (field + rng.normal(0, noise, field.shape) > 0.3)[20:, 20:].astype(np.uint8)
     [page], entries = restored([ink], dpi)
-    assert not broken_clauses(ink, page.ink(), restore.radius_for(dpi))
-    assert np.array_equal(decoded(restore.encode([page], entries))[0], page.ink())
-    assert np.array_equal(decoded(restore.encode(restore.cut_apart([restore.Page.of(ink, dpi)])))[0], ink)
+    assert not broken_clauses(ink, page.ink(), radius_for(dpi))
+    assert np.array_equal(decoded(encode([page], entries))[0], page.ink())
+    assert np.array_equal(decoded(encode(cut_apart([Page.of(ink, dpi)])))[0], ink)
 
 
 def test_references_start_where_pdfbox_can_follow(inks, monkeypatch):
@@ -69,7 +72,7 @@ def test_references_start_where_pdfbox_can_follow(inks, monkeypatch):
 
     monkeypatch.setattr(dictionary, "script", SimpleNamespace(**vars(script) | {"decisions": decisions}))
     monkeypatch.setattr(text, "script", dictionary.script)
-    restore.encode([restore.Page.of(ink, 300) for ink in inks])
+    encode([Page.of(ink, 300) for ink in inks])
     assert -5 <= min(lefts) < 0 < max(lefts) <= 1
 
 
@@ -99,8 +102,8 @@ def test_touching_letters_are_cut_without_changing_a_pixel():
     ink = scanned(covered)
     last = ink[round(16.45 * 64) :]
     last[22:24, 46:460] |= cv2.morphologyEx(last, cv2.MORPH_CLOSE, np.ones((1, 9)))[22:24, 46:460]
-    whole = restore.Page.of(ink, 300)
-    [cut] = restore.cut_apart([whole])
+    whole = Page.of(ink, 300)
+    [cut] = cut_apart([whole])
     assert cut.glyphs.size > whole.glyphs.size
     assert np.array_equal(cut.ink(), ink)
 
@@ -117,6 +120,6 @@ def test_a_ragged_rule_is_straightened(inks):
 @pytest.mark.parametrize("density", [0, 0.5, 1])
 def test_blank_noise_and_black_pages_are_coded_generically_as_they_are(density):
     ink = (np.random.default_rng(0).random((600, 600)) < density).astype(np.uint8)
-    coded = restore.encode(*restored([ink]))
+    coded = encode(*restored([ink]))
     assert not coded.shared
     assert np.array_equal(decoded(coded)[0], ink)

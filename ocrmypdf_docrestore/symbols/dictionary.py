@@ -4,13 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ocrmypdf_docrestore.glyphs.classes import Classes
+from ocrmypdf_docrestore.glyphs.search import nearest
+from ocrmypdf_docrestore.glyphs.shapes import (
+    Pairs,
+    Shapes,
+    differences,
+    distinct,
+    measure,
+    near_pairs,
+    trimmed,
+)
+from ocrmypdf_docrestore.glyphs.templates import PHASES, majority
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, join
-from ocrmypdf_docrestore.restore import entropy
-from ocrmypdf_docrestore.restore.agglomerate import agglomerate
-from ocrmypdf_docrestore.restore.entropy import Pairs, Prior
-from ocrmypdf_docrestore.restore.search import nearest
-from ocrmypdf_docrestore.restore.shapes import Shapes, differences, distinct, measure, near_pairs, trimmed
-from ocrmypdf_docrestore.restore.templates import majority
+from ocrmypdf_docrestore.symbols import entropy
+from ocrmypdf_docrestore.symbols.agglomerate import agglomerate
+from ocrmypdf_docrestore.symbols.entropy import Prior
 
 # The bits that are not pixels, from the byte counts of real files.
 POSITION_BITS = 7.0
@@ -22,6 +31,13 @@ ENTRY_BITS = 30.0
 """An entry's size and parent, and teaching each page's ID coder about it."""
 ENTRY_SHARE = 0.55
 """An entry, refined from another, costs about this share of a glyph with no entry."""
+
+ALL_PHASES_FROM = 6
+"""Members. A smaller class cannot pay for more than one rendering."""
+BEST_MEMBERS = 3
+"""Real glyphs join the renderings, which may break a hairline that every scan has whole."""
+COMMON_COPIES = 3
+"""A bitmap that occurs more often is a candidate as it stands."""
 
 MOST_OVERHANG = 4
 """Pixels by which a glyph may start left of its entry, whose margin `layout` must widen to match."""
@@ -39,6 +55,24 @@ class Dictionary:
     moved: np.ndarray
     """For each glyph, whether it is to be moved onto its entry."""
     prior: Prior
+
+
+def candidates(glyphs: Shapes, copies: np.ndarray, classes: Classes) -> tuple[Shapes, np.ndarray]:
+    """Possible entries, in order of class, and the class of each; one past the last class for none."""
+    count = len(classes.sizes)
+    large = np.repeat(classes.sizes >= ALL_PHASES_FROM, PHASES)
+    renderings = np.flatnonzero(large | (np.arange(count * PHASES) % PHASES == 0))
+    homes = np.where(classes.members < 0, count, classes.members)
+    order = np.lexsort((classes.totals[:, 0], homes))
+    ranks = np.arange(len(order)) - np.searchsorted(homes[order], homes[order])
+    members = order[(ranks < BEST_MEMBERS) | (homes[order] == count) | (copies[order] > COMMON_COPIES)]
+    faces = trimmed(classes.templates.renderings.take(renderings))[0]
+    bitmaps = join([faces, glyphs.bitmaps.take(members).copy()])
+    owners = np.concatenate([renderings // PHASES, homes[members]])
+    kept = distinct(bitmaps)[0]
+    kept = kept[bitmaps.shapes[kept, 0] > 0]
+    kept = kept[np.argsort(owners[kept], kind="stable")]
+    return measure(bitmaps.take(kept)), owners[kept]
 
 
 def choose(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.glyphs.search import leaders, nearest
+from ocrmypdf_docrestore.glyphs.shapes import Shapes, measure, trimmed
+from ocrmypdf_docrestore.glyphs.templates import MARGIN, PHASES, STEPS, Templates, average, locate, misfit
 from ocrmypdf_docrestore.jbig2.bitmaps import view
-from ocrmypdf_docrestore.restore.search import leaders, nearest
-from ocrmypdf_docrestore.restore.shapes import Shapes, measure, trimmed
-from ocrmypdf_docrestore.restore.templates import MARGIN, PHASES, STEPS, Templates, average, locate, misfit
 from ocrmypdf_docrestore.workers import in_parts
 
 SEED_TOLERANCES = (0.5, 0.4)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.imaging.components import Components, components
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank
-from ocrmypdf_docrestore.restore.components import Components, components
 
 LARGEST_GLYPH = 0.8
 """Inches. Longer components are rules, frames, drawings or handwriting."""

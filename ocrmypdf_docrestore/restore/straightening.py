@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
-from ocrmypdf_docrestore.restore.moves import Canvas, toggle
+from ocrmypdf_docrestore.restore.canvas import Canvas, toggle
 
 REACH = 20
 """Pixels to either side, for each pixel of the bound's radius."""

@@ -6,10 +6,10 @@ No pixel changes: the pieces are placed side by side again, and still touch.
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.glyphs.search import leaders, nearest
+from ocrmypdf_docrestore.glyphs.shapes import Shapes, differences, measure, near_pairs, trimmed
+from ocrmypdf_docrestore.glyphs.templates import majority
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
-from ocrmypdf_docrestore.restore.search import leaders, nearest
-from ocrmypdf_docrestore.restore.shapes import Shapes, differences, measure, near_pairs, trimmed
-from ocrmypdf_docrestore.restore.templates import majority
 
 TOLERANCE = 0.5
 """For the rough clusters that say which shapes are common; see `search.leaders`."""
@@ -25,7 +25,7 @@ PIECE_BITS, DIFFERENCE_BITS, OUTLINE_BITS = 20.0, 1.5, 0.8
 """Roughly: an ID and a position; a pixel that differs from a common shape; one of outline with none."""
 
 
-def cuts(glyphs: Shapes, copies: np.ndarray) -> dict[int, list[int]]:
+def find_cuts(glyphs: Shapes, copies: np.ndarray) -> dict[int, list[int]]:
     """For each glyph that is worth cutting, the columns at which its pieces start, and its width."""
     first, clusters = np.unique(leaders(glyphs, TOLERANCE), return_inverse=True)
     counts = np.bincount(clusters, copies)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
-from ocrmypdf_docrestore.restore.packed import difference
-from ocrmypdf_docrestore.restore.shapes import SUMMARY_LENGTH, Shapes
+from ocrmypdf_docrestore.glyphs.packed import difference
+from ocrmypdf_docrestore.glyphs.shapes import SUMMARY_LENGTH, Shapes
 from ocrmypdf_docrestore.workers import in_parts
 
 SIZE_STEPS = 64

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocrmypdf_docrestore import jbig2
+from ocrmypdf_docrestore.glyphs.census import Census
+from ocrmypdf_docrestore.glyphs.classes import classify
+from ocrmypdf_docrestore.glyphs.page import Page
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paint
 from ocrmypdf_docrestore.jbig2.dictionary import MOST_SYMBOLS
-from ocrmypdf_docrestore.restore import dictionary, offers
-from ocrmypdf_docrestore.restore.census import Census
-from ocrmypdf_docrestore.restore.classes import classify
-from ocrmypdf_docrestore.restore.dictionary import Dictionary
-from ocrmypdf_docrestore.restore.layout import is_speck, lay_out
-from ocrmypdf_docrestore.restore.page import Page
+from ocrmypdf_docrestore.symbols import dictionary
+from ocrmypdf_docrestore.symbols.dictionary import Dictionary
+from ocrmypdf_docrestore.symbols.layout import is_speck, lay_out
 from ocrmypdf_docrestore.workers import each
 
 MANY_SPECKS = 100
@@ -38,7 +38,8 @@ def encode(pages: Sequence[Page], entries: Bitmaps | None = None) -> CodedGroup:
     census = Census.of([page.glyphs for page in pages])
     glyphs, copies = census.glyphs, census.copies
     if entries is None:
-        learned = dictionary.choose(glyphs, copies, offers.candidates(glyphs, copies, classify(glyphs))[0])
+        pool = dictionary.candidates(glyphs, copies, classify(glyphs))[0]
+        learned = dictionary.choose(glyphs, copies, pool)
         learned = dictionary.improved(glyphs, copies, learned)
     else:
         learned = dictionary.choose(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ocrmypdf_docrestore.glyphs.shapes import Shapes, distinct, measure
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, join
-from ocrmypdf_docrestore.restore.shapes import Shapes, distinct, measure
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ Each pixel is Bernoulli, conditioned on its JBIG2 context. The parameters φ are
 Beta(2, 2) prior, so the prior's -log is close to the size of the file.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.glyphs.shapes import Pairs
 from ocrmypdf_docrestore.jbig2 import mq, script
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 from ocrmypdf_docrestore.jbig2.mq import REFINEMENT_CONTEXTS, REPEAT_SHIFT
@@ -20,32 +20,6 @@ SAMPLE = 3000
 """Bitmaps that are counted. More would not change φ."""
 TEMPLATE = 1
 """Four earlier pixels of the glyph and six of its entry: 1,024 contexts."""
-
-
-class Pairs(NamedTuple):
-    """Glyphs, each with an entry whose corner lies at (top, left) in it."""
-
-    glyphs: np.ndarray
-    entries: np.ndarray
-    corners: np.ndarray
-
-    def take(self, chosen: np.ndarray | slice) -> "Pairs":
-        return Pairs(*(column[chosen] for column in self))
-
-    def first_of_each(self) -> "Pairs":
-        return self.take(np.unique(self.glyphs, return_index=True)[1])
-
-    def shifted(self, margin: int) -> "Pairs":
-        """For the same glyphs with a blank margin around them."""
-        return self._replace(corners=self.corners + margin)
-
-    @classmethod
-    def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    @classmethod
-    def unpaired(cls, count: int) -> "Pairs":
-        return cls(np.arange(count), np.full(count, -1), np.zeros((count, 2), np.int64))
 
 
 class Prior(NamedTuple):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
+from ocrmypdf_docrestore.glyphs.packed import Packed, difference, pack
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, paste, view
-from ocrmypdf_docrestore.restore.packed import Packed, difference, pack
 
 STEPS = 4
 PHASES = STEPS * STEPS

@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from ocrmypdf_docrestore.glyphs.search import nearest_earlier
+from ocrmypdf_docrestore.glyphs.shapes import Pairs, measure, near_pairs
 from ocrmypdf_docrestore.jbig2 import Bitmaps, Instances, Symbols
-from ocrmypdf_docrestore.restore import entropy, typeset
-from ocrmypdf_docrestore.restore.entropy import Pairs
-from ocrmypdf_docrestore.restore.search import nearest_earlier
-from ocrmypdf_docrestore.restore.shapes import measure, near_pairs
+from ocrmypdf_docrestore.symbols import entropy, typeset
 
 LEFTMOST, RIGHTMOST = -5, 1
 """Where a reference may start within what is refined from it. Beyond this, PDFBox's JBIG2 plugin 3.0.3

@@ -7,7 +7,7 @@ neighbours whenever the bits of its entry, and the shorter IDs, outweigh what it
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
-from ocrmypdf_docrestore.restore.entropy import Pairs
+from ocrmypdf_docrestore.glyphs.shapes import Pairs
 
 PASSES = 4
 """Later passes change almost nothing."""

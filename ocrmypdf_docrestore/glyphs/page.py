@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from ocrmypdf_docrestore.glyphs.census import Census
+from ocrmypdf_docrestore.glyphs.cutting import find_cuts, pieces
+from ocrmypdf_docrestore.glyphs.extraction import Parts, take_apart
+from ocrmypdf_docrestore.guard.bound import breaches, radius_for
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, join, paint
-from ocrmypdf_docrestore.restore.bound import breaches, radius_for
-from ocrmypdf_docrestore.restore.cutting import pieces
-from ocrmypdf_docrestore.restore.glyphs import Parts, take_apart
 
 REPAIRS = 6
 """Rounds. One glyph put back can put its neighbour in breach, but not for long."""
@@ -115,6 +116,16 @@ class Page:
         glyphs = join([self.glyphs, self.parts.glyphs]).take(np.arange(len(back)) + back * len(back)).copy()
         corners = np.where(back[:, None], self.parts.corners, self.corners)
         return replace(self, glyphs=glyphs, corners=corners, rest=PackedInk.of(rest))
+
+
+def cut_apart(pages: Sequence[Page]) -> list[Page]:
+    """Return the same pages with touching letters as separate glyphs."""
+    census = Census.of([page.glyphs for page in pages])
+    cuts = find_cuts(census.glyphs, census.copies)
+    return [
+        page.cut([cuts.get(kind) for kind in kinds.tolist()])
+        for page, kinds in zip(pages, census.kinds, strict=True)
+    ]
 
 
 def _rest(ink: np.ndarray, parts: Parts) -> np.ndarray:

@@ -7,9 +7,8 @@ ink or paper is joined, split, made or lost, single stray pixels and pinholes as
 
 import numpy as np
 
-from ocrmypdf_docrestore.compiled import kernel, leaf
-from ocrmypdf_docrestore.restore.components import Components, components, start_of
-from ocrmypdf_docrestore.restore.packed import Packed, popcount, window
+from ocrmypdf_docrestore.compiled import leaf
+from ocrmypdf_docrestore.imaging.components import Components, components, start_of
 
 FINE_DPI = 500
 
@@ -87,54 +86,3 @@ def _overlaps(these: Components, those: Components, lowest: np.ndarray, highest:
                 run += 1
             else:
                 other_run += 1
-
-
-@leaf
-def stuck_pixels(
-    glyphs: Packed,
-    glyph: int,
-    entries: Packed,
-    entry: int,
-    top: int,
-    left: int,
-    radius: int,
-    old: np.ndarray,
-    new: np.ndarray,
-) -> int:
-    """A forecast, 64 pixels at a time: how many pixels the bound would keep from moving onto an entry.
-
-    The entry's corner is at (top, left) in the glyph. `old` and `new` are scratch, a word for each row.
-    """
-    upper, first = min(top, 0) - radius, min(left, 0) - radius
-    height = max(glyphs.frames[glyph, 1], top + entries.frames[entry, 1]) + radius - upper
-    last = max(glyphs.frames[glyph, 2], left + entries.frames[entry, 2])
-    inner = ~np.uint64(0) >> np.uint64(2 * radius) << np.uint64(radius)
-    stuck = 0
-    for column in range(first, last - radius, 64 - 2 * radius):
-        window(glyphs, glyph, -upper, -column, old, height)
-        window(entries, entry, top - upper, left - column, new, height)
-        for y in range(radius, height - radius):
-            added, removed = new[y] & ~old[y] & inner, old[y] & ~new[y] & inner
-            if not added | removed:
-                continue
-            old_ink = old_paper = new_ink = new_paper = np.uint64(0)
-            all_added, all_removed = added, removed
-            for near in range(y - radius, y + radius + 1):
-                was, now = old[np.uintp(near)], new[np.uintp(near)]
-                old_ink, old_paper = old_ink | was, old_paper | ~was
-                new_ink, new_paper = new_ink | now, new_paper | ~now
-                if near > y:
-                    all_added, all_removed = all_added & now & ~was, all_removed & was & ~now
-            for _ in range(radius):
-                old_ink, old_paper = _widened(old_ink), _widened(old_paper)
-                new_ink, new_paper = _widened(new_ink), _widened(new_paper)
-                all_added &= all_added >> np.uint64(1)
-                all_removed &= all_removed >> np.uint64(1)
-            far = added & ~(old_ink & new_paper) | removed & ~(old_paper & new_ink)
-            stuck += popcount(far | all_added | all_removed)
-    return stuck
-
-
-@kernel
-def _widened(word: np.uint64) -> np.uint64:
-    return word | word << np.uint64(1) | word >> np.uint64(1)

@@ -1,13 +1,13 @@
 """Bitmaps together with the measurements by which they are compared."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
+from ocrmypdf_docrestore.glyphs.packed import Packed, difference, pack
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
-from ocrmypdf_docrestore.restore.entropy import Pairs
-from ocrmypdf_docrestore.restore.packed import Packed, difference, pack
 from ocrmypdf_docrestore.workers import in_parts
 
 GRID = 5
@@ -48,6 +48,32 @@ class Shapes(NamedTuple):
     def take(self, chosen: np.ndarray | slice) -> "Shapes":
         packed = Packed(self.packed.words, self.packed.frames[chosen])
         return Shapes(self.bitmaps.take(chosen), packed, *(column[chosen] for column in self[2:]))
+
+
+class Pairs(NamedTuple):
+    """Glyphs, each with an entry whose corner lies at (top, left) in it."""
+
+    glyphs: np.ndarray
+    entries: np.ndarray
+    corners: np.ndarray
+
+    def take(self, chosen: np.ndarray | slice) -> "Pairs":
+        return Pairs(*(column[chosen] for column in self))
+
+    def first_of_each(self) -> "Pairs":
+        return self.take(np.unique(self.glyphs, return_index=True)[1])
+
+    def shifted(self, margin: int) -> "Pairs":
+        """For the same glyphs with a blank margin around them."""
+        return self._replace(corners=self.corners + margin)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
+    def unpaired(cls, count: int) -> "Pairs":
+        return cls(np.arange(count), np.full(count, -1), np.zeros((count, 2), np.int64))
 
 
 def measure(bitmaps: Bitmaps) -> Shapes:
