@@ -1,58 +1,201 @@
-"""Compare what two pages say."""
+"""Compare what two pages say, and what a page says with its hidden text.
+
+Tesseract reads a few words of any page differently when anything on it changes. So one reading only names
+suspects. They are cut out and read again, away from whatever distracted it, and count only if it is sure.
+"""
 
 import re
-from collections import Counter
+import unicodedata
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import cv2
 import numpy as np
+from rapidfuzz import fuzz
 
-from ocrmypdf_docrestore.guard import Difference, Reader, Reading, compare
+from ocrmypdf_docrestore.audit.contents import quoted
+from ocrmypdf_docrestore.audit.documents import SeenPage, Text, turned
+from ocrmypdf_docrestore.audit.verdict import PageVerdict, View
+from ocrmypdf_docrestore.guard import Difference, Reader, Reading, Word, compare
 from ocrmypdf_docrestore.guard.reading import CONFIDENT
+from ocrmypdf_docrestore.imaging.boxes import Box, padded, union, window
+from ocrmypdf_docrestore.imaging.resampling import as_grey
 
 SURE = 90
-"""Tesseract's confidence, on both pages, in a number that it then counts as changed."""
+"""Tesseract's confidence in a word that is then held against the file."""
 GAP = 30
 """Pixels of paper around each word that is read again."""
+LIST_HEIGHT = 20_000
+"""Pixels. Tesseract takes no image that is much taller."""
+MAGNIFICATIONS = (1.0, 1.5, 0.75)
+"""A hidden word is wrong only if the page reads otherwise at each of these sizes."""
+OTHER_WORD = 60
+"""Two words that are less alike than this, out of 100, are not two readings of one."""
+BLANK = 12
+"""Grey levels. Where a page varies by less, nothing is written."""
+LEAST_CONFIRMED = 0.3
+"""The share of a page's hidden words that must be read on it, if some are of a script that was not read."""
 
 
-def changed_numbers(
-    reader: Reader, pages: tuple[np.ndarray, np.ndarray], dpi: float
-) -> tuple[float, list[Difference]]:
-    """The CER between two grey pages of one size, and the numbers that differ even at a second reading.
+@dataclass
+class Readings:
+    """Reads the two pictures of a view, each at most once, and only if that is asked for."""
 
-    Tesseract reads a few words of any page differently when anything on it changes. Those words are cut
-    out of both pages and read again side by side, away from whatever distracted it.
-    """
-    before = reader.read(pages[0], dpi)
-    comparison = compare(before, reader.read(pages[1], dpi, like=before))
-    suspects = [place for place in comparison.differences if _is_changed_number(place, CONFIDENT)]
-    if not suspects:
-        return comparison.cer, []
-    first, second = (
-        reader.read(_word_list(page, suspects, before.turns), dpi, like=Reading(())) for page in pages
-    )
-    return comparison.cer, [
-        place for place in compare(first, second).differences if _is_changed_number(place, SURE)
+    reader: Reader
+    view: View
+    like: Reading | None = None
+    """Gives the way up in which to read. Otherwise that is found out."""
+
+    @cached_property
+    def pages(self) -> tuple[np.ndarray, np.ndarray]:
+        return as_grey(self.view.before), as_grey(self.view.after)
+
+    @property
+    def dpi(self) -> float:
+        return max(self.view.dpi, 70)
+
+    @cached_property
+    def after(self) -> Reading:
+        return self.reader.read(self.pages[1], self.dpi, like=self.like)
+
+    @cached_property
+    def before(self) -> Reading:
+        same = np.array_equal(*self.pages)
+        return self.after if same else self.reader.read(self.pages[0], self.dpi, like=self.after)
+
+    def again(self, page: np.ndarray, boxes: list[Box], magnification: float = 1.0) -> list[list[Word]]:
+        """Read what lies in each box, as a list with one box to a line."""
+        crops = [np.rot90(page[window(padded(box, 3))], self.after.turns) for box in boxes]
+        crops = [
+            cv2.resize(crop, None, fx=magnification, fy=magnification, interpolation=cv2.INTER_CUBIC)
+            for crop in crops
+        ]
+        width, found = max((crop.shape[1] for crop in crops), default=0) + GAP, []
+        lines = [
+            np.pad(crop, ((GAP, GAP), (GAP, width - crop.shape[1])), constant_values=np.percentile(crop, 90))
+            for crop in crops
+        ]
+        step = max(LIST_HEIGHT // max(map(len, lines), default=1), 1)
+        for part in (lines[start : start + step] for start in range(0, len(lines), step)):
+            words = self.reader.read(np.vstack(part), self.dpi * magnification, like=Reading(())).words
+            rows = np.searchsorted(
+                np.cumsum([len(line) for line in part]), [(word.box[1] + word.box[3]) / 2 for word in words]
+            )
+            found += [
+                [word for word, at in zip(words, rows, strict=True) if at == row] for row in range(len(part))
+            ]
+        return found
+
+
+def check(
+    verdict: PageVerdict, readings: Readings, source: SeenPage, result: SeenPage, turns: int | None
+) -> None:
+    """Fail the numbers that read differently now, and the hidden text that the page contradicts."""
+    if verdict.pixels in ("within the bound", "recoded"):
+        _check_numbers(verdict, readings)
+    hidden = [replace(word, place=turned(word.place, turns or 0)) for word in result.hidden]
+    if source.hidden and not hidden and turns is not None:
+        verdict.fail("the hidden text is lost", readings.view)
+    # What the original already said, rightly or not, is no change.
+    earlier = Reading(tuple(_as_read(word, readings.view) for word in source.hidden))
+    current = Reading(tuple(_as_read(word, readings.view) for word in hidden))
+    new = [
+        word
+        for place in compare(earlier, current).differences
+        if _plain(place.before) != _plain(place.after)
+        for word in place.words_after
     ]
+    if new:
+        _check_hidden(verdict, readings, new)
 
 
-def vocabulary(reading: Reading) -> Counter[str]:
-    """The confidently read words that are long enough not to be read by chance."""
-    sure = " ".join(word.text for word in reading.words if word.confidence >= CONFIDENT)
-    return Counter(re.findall(r"\w{3,}", sure.lower()))
+def _check_numbers(verdict: PageVerdict, readings: Readings) -> None:
+    comparison = compare(readings.before, readings.after)
+    verdict.cer = round(comparison.cer, 4)
+    boxes = [place.box for place in comparison.differences if _is_changed_number(place, CONFIDENT)]
+    for box, old, new in zip(boxes, *(readings.again(page, boxes) for page in readings.pages), strict=True):
+        if _is_changed_number(place := Difference(tuple(old), tuple(new)), SURE):
+            verdict.fail(
+                f"{quoted(place.before)} now reads {quoted(place.after)}",
+                readings.view,
+                readings.view.place(box),
+            )
+
+
+def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -> None:
+    view, hidden = readings.view, Reading(tuple(words))
+    # The host reads a page as it lies. Of one that lies on its side it makes nonsense, which is no forgery.
+    if readings.after.turns and compare(hidden, readings.after).cer > 0.2:
+        as_shown = Readings(readings.reader, view, Reading(()))
+        readings = min(readings, as_shown, key=lambda one: compare(hidden, one.after).cer)
+    for word in words:
+        if len(_plain(word.text)) >= 3 and all(_is_blank(page, word.box) for page in readings.pages):
+            verdict.fail(
+                f"the hidden text says {quoted(word.text)} where the page is blank",
+                view,
+                view.place(word.box),
+            )
+    differences = [place for place in compare(hidden, readings.after).differences if place.words_before]
+    unconfirmed = [word.text for place in differences for word in place.words_before]
+    unread = _scripts(unconfirmed) - _scripts([word.text for word in readings.after.words])
+    if unread and len(unconfirmed) > (1 - LEAST_CONFIRMED) * len(words):
+        verdict.fail(
+            "the hidden text is in another script and cannot be checked; name its language with -l", view
+        )
+    suspects = [place for place in differences if _contradicts(place.before, place.words_after, CONFIDENT)]
+    if suspects:  # the hidden text was read from the original, and may be an honest misreading of that
+        also = {word for place in compare(hidden, readings.before).differences for word in place.words_before}
+        suspects = [place for place in suspects if also.issuperset(place.words_before)]
+    for magnification in MAGNIFICATIONS:
+        boxes = [union(word.box for word in place.words_after) for place in suspects]
+        again = readings.again(readings.pages[1], boxes, magnification)
+        suspects = [
+            place
+            for place, read in zip(suspects, again, strict=True)
+            if _contradicts(place.before, tuple(read), SURE)
+            and _plain("".join(word.text for word in read)) == _plain(place.after)
+        ]
+    for place in suspects:
+        what = f"the hidden text says {quoted(place.before)} where the page says {quoted(place.after)}"
+        verdict.fail(what, view, view.place(place.box))
+
+
+def _as_read(word: Text, view: View) -> Word:
+    return Word(word.text, view.box(word.place), 100)
+
+
+def _plain(text: str) -> str:
+    """Return the letters and digits of a text, without case or accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def _scripts(texts: list[str]) -> set[str]:
+    return {
+        unicodedata.name(letter, "?").split()[0]
+        for text in texts
+        for letter in _plain(text)
+        if letter.isalpha()
+    }
+
+
+def _is_blank(page: np.ndarray, box: Box) -> bool:
+    part = page[window(padded(box, 4))]
+    return not part.size or int(np.ptp(cv2.blur(part, (3, 3)))) < BLANK
+
+
+def _contradicts(hidden: str, read: tuple[Word, ...], confidence: int) -> bool:
+    """Tell whether the words that were read are sure, and another number or another word than `hidden`."""
+    if not read or min(word.confidence for word in read) < confidence:
+        return False
+    said, shown = _plain(hidden), _plain("".join(word.text for word in read))
+    numbers = [re.sub(r"\D", "", text) for text in (said, shown)]
+    if min(map(len, numbers)) >= 3:
+        return numbers[0] not in numbers[1] and numbers[1] not in numbers[0]
+    alike = _scripts([said]) <= _scripts([shown])
+    return alike and min(len(said), len(shown)) >= 4 and fuzz.partial_ratio(said, shown) < OTHER_WORD
 
 
 def _is_changed_number(place: Difference, confidence: int) -> bool:
     before, after = (re.sub(r"\D", "", text) for text in (place.before, place.after))
     sure = all(word.confidence >= confidence for word in place.words_before + place.words_after)
     return sure and len(before) == len(after) and before != after
-
-
-def _word_list(page: np.ndarray, places: list[Difference], turns: int) -> np.ndarray:
-    boxes = (place.box for place in places)
-    crops = [
-        np.rot90(page[max(t - 2, 0) : b + 2, max(left - 2, 0) : r + 2], turns) for left, t, r, b in boxes
-    ]
-    width = max(crop.shape[1] for crop in crops) + GAP
-    return np.vstack(
-        [np.pad(crop, ((GAP, GAP), (GAP, width - crop.shape[1])), constant_values=255) for crop in crops]
-    )

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 
 from ocrmypdf_docrestore.cli.errors import UsageError
 
@@ -38,6 +39,12 @@ def parser() -> argparse.ArgumentParser:
     verify.add_argument("result", help="the PDF that was written")
     verify.add_argument("-l", "--language", default="eng", help="Tesseract's languages, such as eng+deu")
     verify.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    verify.add_argument(
+        "--pictures", type=Path, metavar="FOLDER", help="write a picture of each failure beside the original"
+    )
+    verify.add_argument(
+        "--mode", choices=["generic", "g4"], help="fail on any coding that this --docrestore-mode forbids"
+    )
 
     batch = command(
         "batch",

@@ -6,13 +6,16 @@ import json
 from contextlib import closing
 from pathlib import Path
 
+import pikepdf
+import pypdfium2
 from ocrmypdf.helpers import available_cpu_count
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from ocrmypdf_docrestore.audit.documents import Document
-from ocrmypdf_docrestore.audit.verify import PageVerdict, Verdict, verify
+from ocrmypdf_docrestore.audit.verdict import PageVerdict, Verdict
+from ocrmypdf_docrestore.audit.verify import verify
 from ocrmypdf_docrestore.cli.errors import UsageError, reading
 from ocrmypdf_docrestore.guard import Reader, ReadingError
 from ocrmypdf_docrestore.workers import threads
@@ -23,15 +26,22 @@ def run(arguments: argparse.Namespace, _: list[str]) -> int:
     with _opened(arguments.original) as original, _opened(arguments.result) as result:
         try:
             with threads(available_cpu_count()):
-                verdict = verify(original, result, reader)
+                verdict = verify(original, result, reader, arguments.mode)
         except ReadingError as error:
             raise UsageError(
                 f"{error}; verify needs Tesseract with the languages {arguments.language}"
             ) from None
+        except (pikepdf.PdfError, pypdfium2.PdfiumError) as error:
+            raise UsageError(f"a page is too damaged to be checked: {error}") from None
+    found = dataclasses.asdict(verdict)
+    for page in found["pages"]:
+        for number, failure in enumerate(page["failures"], 1):
+            name = f"page-{page['original']}-failure-{number}.png"
+            failure["picture"] = _saved(failure["picture"], arguments.pictures, name)
     if arguments.json:
-        print(json.dumps(dataclasses.asdict(verdict), indent=1))
+        print(json.dumps(found, indent=1))
     else:
-        _show(verdict)
+        _show(verdict, arguments.pictures)
     return 0 if verdict.passed else 1
 
 
@@ -40,9 +50,18 @@ def _opened(name: str) -> closing[Document]:
         return closing(Document(Path(name)))
 
 
-def _show(verdict: Verdict) -> None:
+def _saved(picture: bytes, folder: Path | None, name: str) -> str | None:
+    """Write a failure's picture, if pictures were asked for, and return its path."""
+    if folder is None:
+        return None
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(picture)
+    return str(folder / name)
+
+
+def _show(verdict: Verdict, pictures: Path | None) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
-    table = Table("Page", "Pixels", "Changed", "Lost marks", "CER", "Symbols", "Verdict", box=box.SIMPLE_HEAD)
+    table = Table("Page", "Pixels", "Changed", "Lost marks", "CER", "JBIG2", "Verdict", box=box.SIMPLE_HEAD)
     for page in verdict.pages:
         table.add_row(*_cells(page), style="red" if page.problems else None)
     console.print(table)
@@ -53,7 +72,10 @@ def _show(verdict: Verdict) -> None:
         for problem in page.problems:
             console.print(f"Page {page.original}: {problem}.", style="red")
     for problem in verdict.problems:
-        console.print(f"{problem.capitalize()}.", style="red")
+        console.print(f"{problem[0].upper()}{problem[1:]}.", style="red")
+    if any(page.failures for page in verdict.pages):
+        hint = "Add --pictures FOLDER to see each failure beside the original."
+        console.print(f"Each failure is shown beside the original in {pictures}." if pictures else hint)
     console.print(
         "Passed." if verdict.passed else "FAILED.", style="bold green" if verdict.passed else "bold red"
     )
@@ -61,13 +83,12 @@ def _show(verdict: Verdict) -> None:
 
 def _cells(page: PageVerdict) -> list[str]:
     moved = "" if page.result == [page.original] else f" → {', '.join(map(str, page.result))}"
-    found = "" if page.words_found is None else f", {page.words_found:.0%} of words"
     return [
         f"{page.original}{moved}",
-        page.pixels + found,
+        page.pixels,
         "–" if page.pixels_changed is None else f"{page.pixels_changed:,}",
         "–" if page.lost_marks is None else str(page.lost_marks),
         "–" if page.cer is None else f"{page.cer:.1%}",
-        "yes" if page.symbol_coding else "no",
-        "FAILED" if page.problems else "partly checked" if page.pixels == "flattened" else "ok",
+        "symbols" if page.symbol_coding else "generic" if page.jbig2 else "none",
+        "FAILED" if page.problems else "ok",
     ]

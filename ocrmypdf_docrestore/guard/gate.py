@@ -12,10 +12,11 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.guard import marks, shapes, tone
-from ocrmypdf_docrestore.guard.surroundings import survey
+from ocrmypdf_docrestore.guard.surroundings import Surroundings, survey
 from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, scaled
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
+    outline,
     reduce,
     resized,
     sampled,
@@ -46,13 +47,15 @@ SHEET_AREA = 97
 """Square inches of A4. Nothing tells the true size of a photographed page, so it is taken to be this."""
 RIM = 0.08
 """Inches. The shadow of a scanned sheet's edge lies this close to the border of the image."""
+FLAT_RIM = 0.025
+"""The share of a flat page's length, along its border, in which a fold or the sheet's edge may lie."""
 TILE = 8
 """Cells. A fault is reported in pieces no larger than this, so that mending a ring does not fill it."""
 
 LOST = marks.Search(faintest=0.018, kept_share=0.7, scales=4)
 LOST_IN_NEW_LIGHT = replace(LOST, scales=2, relit=True)
 LOST_IN_ONE_BIT = replace(LOST, faintest=0.2, kept_share=0.35, scales=1)
-ADDED = marks.Search(faintest=0.15, kept_share=0.35, scales=2, palest=0.4)
+ADDED = marks.Search(faintest=0.15, kept_share=0.35, scales=2, palest=0.3)
 """Tracing and tone curves make faint marks dark, so a mark is new only if the original has little of it."""
 
 
@@ -96,8 +99,7 @@ def check_page(
     size = scaled_size(size_of(before), min(side, max(side * PRINT_DPI / dpi, LEAST_SIDE)))
     old, new = (resized(image if colour else as_grey(image), size) for image in (before, after))
     dpi *= max(size) / side
-    rim = round(RIM * dpi)
-    inside = mask_of([(rim, rim, size[0] - rim, size[1] - rim)], shape_of(old))
+    inside = _within(size, round(RIM * dpi))
     search = replace(LOST if colour else LOST_IN_ONE_BIT, slack=slack**2)
     return _faults(_compare(old, new, dpi, inside, search, colour, slack), size_of(before))
 
@@ -106,17 +108,17 @@ def check_flattening(
     photo: np.ndarray, pages: Sequence[Mapped], *, colour: bool = True, slack: float = 1.0
 ) -> list[Fault]:
     """Compare a photo with the flat pages made of it. The light may change, and the desk may go."""
-    around = survey(photo, [_outline(page.grid) for page in pages], slack**2)
+    around = survey(photo, [outline(page.grid) for page in pages], slack**2)
     words = cv2.morphologyEx(around.left_out, cv2.MORPH_CLOSE, square(3))
     faults = [Fault("outside", scaled(box, len(photo) / len(words))) for box in boxes_of(words)]
     for number, page in enumerate(pages):
-        found = _check_flat_page(photo if colour else as_grey(photo), page, around.sheet, colour, slack)
+        found = _check_flat_page(photo if colour else as_grey(photo), page, around, colour, slack)
         faults += [replace(fault, page=number) for fault in _faults(found, size_of(page.pixels))]
     return faults
 
 
 def _check_flat_page(
-    photo: np.ndarray, page: Mapped, sheet: np.ndarray, colour: bool, slack: float
+    photo: np.ndarray, page: Mapped, around: Surroundings, colour: bool, slack: float
 ) -> dict[Kind, np.ndarray]:
     places = page.grid * size_of(photo)
     along, down = np.diff(places, axis=1)[:-1], np.diff(places, axis=0)[:, :-1]
@@ -130,9 +132,19 @@ def _check_flat_page(
     side = np.clip(seen, LEAST_SIDE, PRINT_DPI * inches)
     size = scaled_size((width, height), side)
     old = sampled(shrunk(photo, max(shape_of(photo)) * 1.5 * side / seen), page.grid, size)
-    inside = sampled(np.pad(sheet[3:-3, 3:-3], 3), page.grid, scaled_size(size, side / shapes.CELL))
+    small = scaled_size(size, side / shapes.CELL)
+    sheet, writing = (
+        sampled(np.pad(mask[3:-3, 3:-3], 3), page.grid, small) for mask in (around.sheet, around.writing)
+    )
+    # What may be cropped off may also be whitened along the page's border.
+    inside = writing | (sheet & _within(small, round(FLAT_RIM * max(small))))
     search = replace(LOST_IN_NEW_LIGHT if colour else LOST_IN_ONE_BIT, relit=True, scales=2, slack=slack**2)
     return _compare(old, resized(page.pixels, size), side / inches, inside, search, colour, slack)
+
+
+def _within(size: tuple[int, int], rim: int) -> np.ndarray:
+    """Return a mask of this size that is 1 except along its border."""
+    return mask_of([(rim, rim, size[0] - rim, size[1] - rim)], size[::-1])
 
 
 def _compare(
@@ -161,10 +173,6 @@ def _compare(
         areas = 0 if lost.relit else tone.changed_areas(*cells, slack)
         found["tone"] = (tone.bleached_ink(*cells, slack) | areas) & counted
     return found
-
-
-def _outline(grid: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(np.concatenate([grid[0], grid[:, -1], grid[-1, ::-1], grid[::-1, 0]]))
 
 
 def _faults(found: dict[Kind, np.ndarray], size: tuple[int, int]) -> list[Fault]:

@@ -49,8 +49,8 @@ LEAST_MASS_IN_PRINT = 0.8
 LEAST_WRITING = (0.5, 2.0, 1.3)
 """The mass of dark strokes, light strokes and outlines that must cross within 9 × 9 cells to be writing.
 Where creases meet, they stay below this."""
-RIM_WRITING = 8
-"""At the sheet's edge, with its shadows and tears, it takes this many times as much."""
+RIM_WRITING = (8, 20)
+"""It takes this many times as much at a scan's edge, and among what a flat page has left of the desk."""
 PRINT = 0.25
 """Where both pictures have this contrast, the test of shapes judges, and half as much is asked here."""
 CREASE_CONTRAST = (0.08, 0.3, 1.0)
@@ -147,7 +147,7 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
             if search.relit:
                 cells |= _writing(sums * counted, least)
             if rim and scale == 0:
-                cells |= _writing(sums * ~counted, np.multiply(LEAST_WRITING, RIM_WRITING))
+                cells |= _writing(sums * ~counted, np.multiply(LEAST_WRITING, RIM_WRITING[search.relit]))
             found |= enlarge(cells, 2**scale, shape_of(inside))
     return found
 

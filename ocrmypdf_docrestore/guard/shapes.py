@@ -18,14 +18,14 @@ FAINTEST = 0.25
 """The least contrast of print. Fainter marks have too little shape, and are only checked for presence."""
 SHIFT = 1 / 400
 """Inches by which an edge may move."""
-STANDS_OUT = 2.2
-"""A change is this many times the difference that 98% of the page's print stays under..."""
-LIMITS = (0.25, 0.35)
-"""...within these shares of full ink. A 6 that becomes an 8 at 150 dpi differs by more than the second."""
-POINT, POINT_SHARE = 0.055, 0.55
-"""A blot of up to this many inches may be a point or a comma, and is allowed this share of that limit."""
-UNEXPLAINED = 0.65
-"""A suspect is cleared if a closer look leaves less than this share of that limit."""
+DIFFERENT, UNEXPLAINED = 0.29, 0.31
+"""Shares of full ink by which a place must differ, at first sight and after a closer look. A 6 that becomes
+an 8, in 10 points at 150 dpi, differs by 0.38 and 0.42."""
+POINT = 0.055
+"""Inches. A blot of up to this size may be a point or a comma, which differ by less than letters do."""
+POINT_DIFFERENT, POINT_STRETCH, POINT_SHIFT = 0.21, 0.38, 0.0035
+"""Such a blot has changed if it differs by this share of full ink, is longer by this share in one direction,
+and has moved by this many inches. Tracing makes a point larger and darker, and neither of the last two."""
 MOST_SUSPECTS = 3000
 """Cells. With more, the page is not the same, and none gets a closer look."""
 RULE = 0.35
@@ -41,29 +41,39 @@ def changed_print(before: np.ndarray, after: np.ndarray, dpi: float, slack: floa
     if not inked.any():
         return inked.view(np.uint8)
     new = _matched(new, old, enlarge(inked.view(np.uint8), CELL, shape_of(old)))
-    difference = lightest(blur(cv2.max(_beyond(old, new, dpi), _beyond(new, old, dpi)), 0.7), CELL)
-    limit = np.clip(STANDS_OUT * np.percentile(difference[inked], 98), *np.multiply(LIMITS, 255))
-    dark = old_peak > 0.7 * np.median(old_peak[inked])
-    limits = slack * limit * np.where(_points(old, new, dpi) & dark, POINT_SHARE, 1)
-    found = (inked & (difference > limits)).view(np.uint8)
+    difference = lightest(blur(cv2.max(_beyond(old, new, dpi), _beyond(new, old, dpi)), 0.7), CELL) * inked
+    found = (difference > 255 * slack * DIFFERENT).view(np.uint8)
     suspects = np.argwhere(found)
     for row, column in suspects if len(suspects) <= MOST_SUSPECTS else ():
         y, x = CELL * row + CELL // 2, CELL * column + CELL // 2
-        left = 255 * _unexplained(before, after, y, x, dpi)
-        found[row, column] = left > UNEXPLAINED * limits[row, column] and not _on_rule(before, y, x, dpi)
+        changed = _unexplained(before, after, y, x, dpi) > slack * UNEXPLAINED
+        found[row, column] = changed and not _on_rule(before, y, x, dpi)
+    dark = old_peak > 0.7 * np.median(old_peak[inked])
+    for row, column in np.argwhere(dark & (difference > 255 * slack * POINT_DIFFERENT))[:MOST_SUSPECTS]:
+        y, x = CELL * row + CELL // 2, CELL * column + CELL // 2
+        found[row, column] |= _point_has_changed(old, new, y, x, dpi, slack)
     return found
 
 
-def _points(old: np.ndarray, new: np.ndarray, dpi: float) -> np.ndarray:
-    """Return a mask of the cells with a point or a comma: a blot that both have, in no crowd of others."""
-    ink = cv2.max(old, new)
-    _, _, stats, centres = cv2.connectedComponentsWithStats((ink > 90).view(np.uint8))
-    small = (stats[:, 2:4].max(axis=1) <= POINT * dpi) & (stats[:, cv2.CC_STAT_AREA] > (POINT * dpi / 5) ** 2)
-    points = np.zeros(shape_of(ink[::CELL, ::CELL]), np.uint8)
-    points[tuple((centres[small, ::-1] // CELL).astype(int).T)] = 1
-    points &= lightest(cv2.min(old, new), CELL) > 128
-    crowd = cv2.boxFilter(points, -1, square(2 * POINT * dpi / CELL).shape, normalize=False)
-    return cv2.dilate(points & (crowd <= 2), square(1)) > 0
+def _point_has_changed(old: np.ndarray, new: np.ndarray, y: int, x: int, dpi: float, slack: float) -> bool:
+    """Tell whether both inks have a small blot at (y, x), in no crowd of others, but in another shape."""
+    reach = round(2 * POINT * dpi) + CELL
+    old, new = (_patch(ink, y, x, reach, reach) for ink in (old, new))
+    _, labels, stats, centres = cv2.connectedComponentsWithStats((np.maximum(old, new) > 90).view(np.uint8))
+    inner = np.abs(centres - reach).max(axis=1)
+    small = np.flatnonzero((stats[:, 2:4].max(axis=1) <= POINT * dpi) & (inner < reach - CELL))
+    if not 0 < len(small) <= 2 or inner[small].min() > POINT * dpi / 2 + 1:
+        return False
+    blot = cv2.dilate((labels == small[inner[small].argmin()]).view(np.uint8), square(1)) > 0
+    if min(old[blot].max(), new[blot].max()) < 128:
+        return False
+    places = np.argwhere(blot)
+    weights = [(ink[blot] / ink[blot].max() - 0.25).clip(0, 0.5) for ink in (old, new)]
+    here, there = (np.average(places, axis=0, weights=one) for one in weights)
+    one, other = (np.cov(places.T, aweights=one, ddof=0) + np.eye(2) / 4 for one in weights)
+    least, most = np.sort(np.linalg.eigvals(np.linalg.solve(one, other)).real)
+    moved = np.linalg.norm(here - there) > slack * POINT_SHIFT * dpi
+    return bool(moved and np.sqrt(most / least) > 1 + slack * POINT_STRETCH)
 
 
 def _patch(grey: np.ndarray, y: int, x: int, rows: int, columns: int) -> np.ndarray:

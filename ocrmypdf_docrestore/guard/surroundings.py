@@ -54,8 +54,10 @@ class Surroundings:
 
     sheet: np.ndarray
     """Where every mark counts."""
+    writing: np.ndarray
+    """What must be kept, on the sheet or off it."""
     left_out: np.ndarray
-    """Writing that must be kept and that no map covers."""
+    """The part of that which no map covers."""
 
 
 def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surroundings:
@@ -95,7 +97,7 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     loose |= (cut_off & ~own & (total(wanted & at_frame) > 0))[nearest] & (paper == 0)
     wanted &= ~loose
     left_out = _heavy(ink * (wanted > cv2.dilate(covered, square(1))), WORD_GAP, LEAST_WORD)
-    return Surroundings(cv2.erode(paper, square(2)) | wanted, left_out)
+    return Surroundings(cv2.erode(paper, square(2)) | wanted, wanted, left_out)
 
 
 def _surfaces(ground: np.ndarray) -> tuple[int, np.ndarray]:

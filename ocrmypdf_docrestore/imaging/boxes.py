@@ -22,7 +22,7 @@ def padded(box: Box, margin: int) -> Box:
     return left - margin, top - margin, right + margin, bottom + margin
 
 
-def scaled(box: Box, across: float, down: float | None = None) -> Box:
+def scaled(box: tuple[float, ...], across: float, down: float | None = None) -> Box:
     """Return the smallest box that holds `box` in an image that is resized by these factors."""
     left, top, right, bottom = box
     down = across if down is None else down

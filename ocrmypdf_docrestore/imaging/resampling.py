@@ -111,10 +111,17 @@ def dense_map(grid: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return between(np.ascontiguousarray(across.swapaxes(0, 1)), size[1])
 
 
-def sampled(photo: np.ndarray, grid: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def sampled(
+    photo: np.ndarray, grid: np.ndarray, size: tuple[int, int], method: int = cv2.INTER_LINEAR
+) -> np.ndarray:
     """Draw the page of `size` whose backward map is `grid`: (x, y) in the photo's unit square.
 
     Beyond the photo, the pixels of its border repeat.
     """
     places = dense_map(grid * size_of(photo) - 0.5, size)
-    return cv2.remap(photo, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(photo, places, None, method, borderMode=cv2.BORDER_REPLICATE)
+
+
+def outline(grid: np.ndarray) -> np.ndarray:
+    """Return the points along the border of a lattice, in order, as a polygon."""
+    return np.nan_to_num(np.concatenate([grid[0], grid[:, -1], grid[-1, ::-1], grid[::-1, 0]]))

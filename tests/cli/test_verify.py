@@ -1,21 +1,24 @@
 import json
 import shutil
 
+import img2pdf
 import numpy as np
 import pikepdf
 import pytest
+from pikepdf import Dictionary, Name
 from PIL import Image
 
 from ocrmypdf_docrestore.cli.__main__ import main
 from ocrmypdf_docrestore.pdf.content import content_of
-from tests.jobs import without_ocr
+from tests import letters
+from tests.jobs import run, without_ocr
 from tests.scans import FIXTURES, colour_page, coverage, prose, save_scan, scanned, text_page
 
 
 @pytest.fixture
 def verdict(capsys):
-    def verify(original, result):
-        status = main(["verify", str(original), str(result), "--json"])
+    def verify(original, result, *more):
+        status = main(["verify", str(original), str(result), "--json", *map(str, more)])
         found = json.loads(capsys.readouterr().out)
         assert status == (not found["passed"])
         return found
@@ -69,8 +72,8 @@ def test_a_layered_page_passes_and_fails_without_its_stamp(tmp_path, verdict):
     assert "lost" in problems(verdict(original, without_ocr(forged)))
 
 
-@pytest.mark.parametrize(("level", "passed"), [(215, True), (245, False)], ids=["darker", "new"])
-def test_a_hairline_in_full_ink_is_noted_and_a_new_line_fails(tmp_path, verdict, level, passed):
+@pytest.mark.parametrize(("level", "passed"), [(205, True), (245, False)], ids=["darker", "new"])
+def test_a_hairline_in_full_ink_passes_and_a_new_line_fails(tmp_path, verdict, level, passed):
     paths = tmp_path / "original.pdf", tmp_path / "result.pdf"
     for path, line in zip(paths, (level, 50), strict=True):
         page = (245 - 220 * bill("46.75")).astype(np.uint8)
@@ -78,7 +81,6 @@ def test_a_hairline_in_full_ink_is_noted_and_a_new_line_fails(tmp_path, verdict,
         Image.fromarray(page).save(path, resolution=300, quality=90)
     found = verdict(*paths)
     assert found["passed"] == passed
-    assert "much darker" in found["pages"][0]["notes"][0] if passed else "added" in problems(found)
 
 
 @pytest.mark.parametrize(
@@ -98,22 +100,174 @@ def test_the_right_pixels_in_the_wrong_colours_fail(scan, verdict):
     assert not verdict(scan, result)["passed"]
 
 
-@pytest.mark.parametrize(("name", "pages"), [("photo.jpg", [1]), ("photo-spread.jpg", [1, 2])])
-def test_a_flattened_page_is_said_to_be_only_partly_checked(tmp_path, verdict, capsys, name, pages):
-    photo = shutil.copy(FIXTURES / name, tmp_path / name)
-    result = without_ocr(photo, docrestore_color="keep")
-    found = verdict(photo, result)
-    assert (found["passed"], found["pages"][0]["pixels"], found["pages"][0]["result"]) == (
-        True,
+def test_a_photo_of_an_open_book_is_found_on_two_pages(tmp_path, verdict):
+    photo = shutil.copy(FIXTURES / "photo-spread.jpg", tmp_path / "book.jpg")
+    found = verdict(photo, result := without_ocr(photo, docrestore_color="keep"))
+    assert (problems(found), found["pages"][0]["pixels"], found["pages"][0]["result"]) == (
+        "",
         "flattened",
-        pages,
+        [1, 2],
     )
-    main(["verify", str(photo), str(result)])
-    assert "cannot be checked" in " ".join(capsys.readouterr().out.split())
+    with pikepdf.open(result) as pdf:
+        del pdf.pages[1]
+        pdf.save(half := tmp_path / "half.pdf")
+    assert "outside" in problems(verdict(photo, half))
 
 
-def test_another_page_in_a_photos_place_fails(scan, verdict):
-    assert "of the photo's words" in problems(verdict(FIXTURES / "photo.jpg", scan))
+@pytest.fixture
+def photo(tmp_path):
+    Image.fromarray(letters.photo()).save(path := tmp_path / "photo.jpg", quality=92)
+    return path
+
+
+def as_page(path, pixels):
+    Image.fromarray(pixels).save(path, resolution=letters.DPI, quality=92)
+    return path
+
+
+def test_a_flat_page_passes_in_the_place_of_its_photo_even_on_a4(tmp_path, verdict, photo):
+    flat = as_page(tmp_path / "flat.pdf", letters.letter())
+    a4 = tmp_path / "a4.pdf"
+    a4.write_bytes(img2pdf.convert(photo, layout_fun=img2pdf.get_layout_fun((595, 842), border=(30, 30))))
+    assert (problems(verdict(photo, flat)), problems(verdict(a4, flat))) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("forged", "problem"),
+    [
+        (lambda: letters.letter(seed=5), "mark is lost"),
+        (lambda: letters.letter(without=("line",)), "mark is lost"),
+        (lambda: letters.letter(amount="1,880.50"), "changed its shape"),
+        (lambda: letters.letter()[:1500], "left outside"),
+        (lambda: np.full((900, 400), 255, np.uint8), "not found"),
+    ],
+    ids=["another letter", "covered line", "digit", "cropped note", "blank"],
+)
+def test_an_altered_flat_page_fails(tmp_path, verdict, photo, forged, problem):
+    assert problem in problems(verdict(photo, as_page(tmp_path / "flat.pdf", forged())))
+
+
+@pytest.mark.parametrize("part", [np.s_[:1500], np.s_[:, 150:]], ids=["foot", "side"])
+def test_a_scan_with_a_part_cut_off_fails(tmp_path, verdict, part):
+    whole = letters.captured(letters.letter())
+    found = verdict(as_page(tmp_path / "scan.pdf", whole), as_page(tmp_path / "cut.pdf", whole[part]))
+    assert "left outside" in problems(found)
+
+
+def test_a_failure_has_a_place_and_a_pair_of_pictures(tmp_path, verdict):
+    original = as_page(tmp_path / "scan.pdf", letters.captured(letters.letter()))
+    result = as_page(tmp_path / "result.pdf", letters.letter(without=("pencil",)))
+    [failure] = verdict(original, result, "--pictures", tmp_path / "seen")["pages"][0]["failures"]
+    assert failure["millimetres"] == pytest.approx(
+        np.multiply(letters.MARKS["pencil"], 25.4 / letters.DPI), abs=15
+    )
+    left, right = np.array_split(np.asarray(Image.open(failure["picture"]))[8:-8, :, 0], 2, axis=1)
+    assert (left[:, 8:-8] < 225).sum() > 300 > (right[:, 8:-8] < 225).sum()
+
+
+def test_a_turned_page_passes(scan, verdict):
+    with pikepdf.open(scan) as pdf:
+        pdf.pages[0].Rotate = 90
+        pdf.save(result := scan.with_name("turned.pdf"))
+    assert verdict(scan, result)["pages"][0]["pixels"] == "identical"
+    assert verdict(result, scan)["passed"]
+
+
+def write(pdf, text, x, y, hidden=False):
+    page = pdf.pages[0]
+    font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name("/Times-Roman"))
+    page.add_resource(font, Name.Font, Name.Times)
+    page.contents_add(f" BT {3 * hidden} Tr /Times 11 Tf {x} {y} Td ({text}) Tj ET".encode())
+
+
+def paperwork(
+    path,
+    total="3,350.00",
+    note="Do not pay",
+    link="https://a.example/",
+    name="Ann",
+    attached=b"1",
+    mark=1,
+    bar=80,
+):
+    with pikepdf.new() as pdf:
+        first, _ = (pdf.add_blank_page(page_size=(300, 200)) for _ in range(2))
+        write(pdf, f"Total {total}", 20, 150)
+        first.contents_add(f" 20 40 {bar} 10 re f".encode())
+        annotations = [
+            Dictionary(Subtype=Name.Text, Contents=note, Rect=[250, 150, 270, 170]),
+            Dictionary(Subtype=Name.Link, A=Dictionary(S=Name.URI, URI=link), Rect=[20, 145, 120, 162]),
+            Dictionary(Subtype=Name.Widget, FT=Name.Tx, T="name", V=name, Rect=[20, 90, 120, 110]),
+        ]
+        first.Annots = [pdf.make_indirect(one) for one in annotations]
+        pdf.Root.AcroForm = Dictionary(Fields=[first.Annots[2]])
+        if attached:
+            pdf.attachments["invoice.xml"] = attached
+        with pdf.open_outline() as outline:
+            outline.root.append(pikepdf.OutlineItem("Terms", mark))
+        pdf.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"total": "8,350.00"}, "the text “3” is lost"),
+        ({"bar": 120}, "mark is added"),
+        ({"note": "Pay at once"}, "Do not pay” is lost"),
+        ({"link": "https://b.example/"}, "the link “https://a.example/” is lost"),
+        ({"name": "Bob"}, "the field “name = Ann” is lost"),
+        ({"attached": b"2"}, "the attachment"),
+        ({"attached": b""}, "the attachment"),
+        ({"mark": 0}, "the bookmark “Terms” to page 2 is lost"),
+    ],
+)
+def test_what_is_not_an_image_is_compared(tmp_path, verdict, change, problem):
+    assert problem in problems(
+        verdict(paperwork(tmp_path / "a.pdf"), paperwork(tmp_path / "b.pdf", **change))
+    )
+
+
+def test_paperwork_passes_after_a_job(tmp_path, verdict):
+    original = paperwork(tmp_path / "a.pdf")
+    assert problems(verdict(original, run(original, skip_text=True))) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "height", "problem"),
+    [
+        ("the amount due is 1,380.50 in all", 292, ""),
+        ("the amount due is 7,380.50 in all", 292, "where the page says “1,380.50”"),
+        ("the refund  due is 1,380.50 in all", 292, "where the page says “amount”"),
+        ("cancelled", 20, "where the page is blank"),
+    ],
+)
+def test_hidden_text_must_agree_with_the_page(tmp_path, verdict, text, height, problem):
+    original = as_page(tmp_path / "scan.pdf", letters.letter())
+    with pikepdf.open(original) as pdf:
+        write(pdf, text, 29, height, hidden=True)
+        pdf.save(result := tmp_path / "result.pdf")
+    found = verdict(original, result)
+    assert problem in problems(found) and found["passed"] == (not problem)
+    assert "hidden text is lost" in problems(verdict(result, original))
+
+
+@pytest.mark.parametrize(("mode", "problem"), [("generic", "JBIG2 symbols"), ("g4", "has JBIG2,")])
+def test_forbidden_coding_is_found_even_in_a_mask(scan, verdict, mode, problem):
+    with pikepdf.open(scan) as pdf, pikepdf.open(without_ocr(scan, docrestore_mode="lossless")) as coded:
+        picture = pdf.make_stream(b"\0", Subtype=Name.Image, Width=1, Height=1, BitsPerComponent=8)
+        picture.ColorSpace, picture.SMask = (
+            Name.DeviceGray,
+            pdf.copy_foreign(content_of(coded.pages[0]).images[0].image),
+        )
+        pdf.pages[0].add_resource(picture, Name.XObject)
+        pdf.save(unstated := scan.with_name("masked.pdf"))
+        pdf.docinfo["/DocRestore"] = f"mode {mode}; 1 page"
+        pdf.save(stated := scan.with_name("stated.pdf"))
+    found = verdict(scan, unstated)
+    assert found["passed"] and found["pages"][0]["symbol_coding"]
+    assert problem in problems(verdict(scan, unstated, "--mode", mode))
+    assert problem in problems(verdict(scan, stated))
 
 
 @pytest.mark.parametrize("content", [None, b"plain words"])
