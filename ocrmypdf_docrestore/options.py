@@ -12,6 +12,7 @@ SWITCH = "docrestore"
 
 Mode = Literal["restore", "lossless", "generic", "g4"]
 Dewarp = Literal["auto", "always", "off"]
+Light = Literal["auto", "keep"]
 Color = Literal["auto", "keep", "bilevel"]
 
 
@@ -25,6 +26,7 @@ class Settings(BaseModel):
     mode: Mode = "restore"
     dewarp: Dewarp = "auto"
     color: Color = "auto"
+    light: Light = "auto"
     model: str | None = None
     report: Path | None = None
 
@@ -113,6 +115,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=get_args(Color),
         help="What to do with grey and colour pages. auto: sharp ink over a light colour layer; keep: leave "
         "them to OCRmyPDF; bilevel: force black and white. Default: auto in restore mode, else keep.",
+    )
+    group.add_argument(
+        "--docrestore-light",
+        choices=get_args(Light),
+        help="On flattened pages, auto (default) removes shadows, and keep leaves the photo's colours alone.",
     )
     group.add_argument(
         "--docrestore-model",

@@ -38,11 +38,12 @@ def validate(pdfinfo: PdfInfo, options: OcrOptions) -> None:
     from ocrmypdf_docrestore.host import Job, private_copy
 
     if job := Job.of(options):
-        from ocrmypdf_docrestore.pipeline import warmup
-        from ocrmypdf_docrestore.pipeline.flatten import flatten_pages
+        from ocrmypdf_docrestore.pipeline import steps, warmup
+        from ocrmypdf_docrestore.pipeline.flattening import flatten_pages
         from ocrmypdf_docrestore.pipeline.intake import take_request
 
-        flatten_pages(job, take_request(job, private_copy(pdfinfo)), pdfinfo)
+        warmup.wait()  # for another job's, since the gate imports numba too
+        flatten_pages(job, take_request(job, private_copy(pdfinfo)), pdfinfo, steps.chosen())
         has_images = any(page and page.images for page in pdfinfo.pages)
         if job.settings.uses_symbols and has_images and options.use_threads:  # no fork while it loads
             warmup.start()
@@ -81,8 +82,13 @@ def generate_pdfa(
     arguments = dict(locals())
     from ocrmypdf_docrestore.host import Job, convert_without_loss
 
-    job = Job.of(context.options)
-    return convert_without_loss(**arguments) if job and job.settings.keeps_pixels else None
+    if job := Job.of(context.options):
+        from ocrmypdf_docrestore.pipeline.state import State
+
+        state = State.load(context.work_folder)
+        if job.settings.keeps_pixels or (state and state.has_flat_pages):  # which have passed the gate
+            return convert_without_loss(**arguments)
+    return None
 
 
 @hookimpl(tryfirst=True)
@@ -92,14 +98,14 @@ def optimize_pdf(
     from ocrmypdf_docrestore.host import Job, Optimizer
 
     if job := Job.of(context.options):
-        from ocrmypdf_docrestore.pipeline import warmup
+        from ocrmypdf_docrestore.pipeline import steps, warmup
         from ocrmypdf_docrestore.pipeline.state import State
 
         job.restore_options()
         if state := State.load(context.work_folder):
             warmup.wait()
-            from ocrmypdf_docrestore.pipeline.finish import finish
+            from ocrmypdf_docrestore.pipeline.compress import compress
 
             optimizer = Optimizer(context, executor, linearize, job.settings.keeps_pixels)
-            return finish(job, state, optimizer, input_pdf, output_pdf), []
+            return compress(job, state, optimizer, steps.chosen(), input_pdf, output_pdf), []
     return None

@@ -10,7 +10,7 @@ import pikepdf
 import pypdfium2
 
 from ocrmypdf_docrestore.pdf.content import content_of
-from ocrmypdf_docrestore.pipeline.doubts import UNEXPECTED
+from ocrmypdf_docrestore.pipeline.outcome import UNEXPECTED
 
 
 def run(source, name="out.pdf", **options):

@@ -1,18 +1,18 @@
 """Small pictures of what changed, for the HTML view."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-if TYPE_CHECKING:  # the guard imports SciPy, which must not hold up the start of OCR
-    from ocrmypdf_docrestore.guard import Box
+from ocrmypdf_docrestore.guard import Difference
+from ocrmypdf_docrestore.imaging.boxes import Box
 
 LONG_SIDE = 900
-"""Pixels of a whole page."""
+"""Pixels along the longer side of a whole page."""
 CROPS = 6
-"""Of each kind on a page."""
+"""The most crops of each kind on a page."""
 _REMOVED, _ADDED = (40, 40, 220), (220, 110, 0)  # red and blue, in OpenCV's order
 
 
@@ -24,32 +24,50 @@ class Crop:
     caption: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Preview:
-    """WebP files. Each stage of a job fills in what it knows."""
+    """The pictures of one page, as WebP files. The last three show restoration, and may be empty."""
 
     before: bytes = b""
     after: bytes = b""
     changes: bytes = b""
-    glyphs: list[Crop] = field(default_factory=list)
-    words: list[Crop] = field(default_factory=list)
+    glyphs: Sequence[Crop] = ()
+    words: Sequence[Crop] = ()
+
+
+def of_restoration(
+    scan: np.ndarray,
+    proposed: np.ndarray,
+    result: np.ndarray,
+    glyphs: np.ndarray,
+    words: Sequence[Difference],
+) -> Preview:
+    """Show what changed in the ink, and the `words` as they would have been. `glyphs` are boxes."""
+    surest = sorted(words, key=lambda word: -word.confidence)[:CROPS]
+    return Preview(
+        changes=_change_map(scan, result),
+        glyphs=_most_changed(scan, result, glyphs),
+        words=[
+            _crop(scan, proposed, word.box, f"read “{word.before}”, then “{word.after}”") for word in surest
+        ],
+    )
 
 
 def thumbnail(pixels: np.ndarray) -> bytes:
-    """Of a grey or RGB page."""
+    """Return a small WebP file of a grey or RGB page."""
     small = _shrunk(pixels)
     return _webp(small[..., ::-1] if small.ndim == 3 else small, 45)
 
 
-def change_map(scan: np.ndarray, result: np.ndarray) -> bytes:
-    """The page in pale grey, and red where pixels changed."""
+def _change_map(scan: np.ndarray, result: np.ndarray) -> bytes:
+    """Draw the page in pale grey, and red where pixels changed."""
     changed = _shrunk((scan ^ result) * 255).astype(np.float32)[..., None] * (5 / 255)
     pale = 255 - _shrunk(scan * 70)[..., None]
     return _webp((pale + (np.array(_REMOVED) - pale) * changed.clip(max=1)).astype(np.uint8), 30)
 
 
-def crop(scan: np.ndarray, result: np.ndarray, box: "Box", caption: str = "") -> Crop:
-    """Pixel for pixel, with a little of the surroundings; the browser magnifies it."""
+def _crop(scan: np.ndarray, result: np.ndarray, box: Box, caption: str = "") -> Crop:
+    """Cut out the box pixel for pixel, with a little of the surroundings; the browser magnifies it."""
     left, top, right, bottom = box
     window = np.s_[
         max(top - 3, 0) : min(bottom + 3, top + 200), max(left - 3, 0) : min(right + 3, left + 400)
@@ -59,14 +77,14 @@ def crop(scan: np.ndarray, result: np.ndarray, box: "Box", caption: str = "") ->
     return Crop(_webp(255 - 255 * before, 101), _webp(255 - 255 * after, 101), _webp(marked, 101), caption)
 
 
-def most_changed(scan: np.ndarray, result: np.ndarray, boxes: np.ndarray) -> list[Crop]:
-    """Crops of the (left, top, right, bottom) glyphs in which the most pixels changed."""
+def _most_changed(scan: np.ndarray, result: np.ndarray, boxes: np.ndarray) -> list[Crop]:
+    """Cut out the (left, top, right, bottom) glyphs in which the most pixels changed."""
     sums = cv2.integral(scan ^ result)
     left, top, right, bottom = boxes.T
     counts = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
     shares = counts / (right - left + bottom - top + 20)
     worst = [index for index in np.argsort(-shares, kind="stable")[:CROPS] if counts[index]]
-    return [crop(scan, result, tuple(boxes[index]), f"{counts[index]} pixels") for index in worst]
+    return [_crop(scan, result, tuple(boxes[index]), f"{counts[index]} pixels") for index in worst]
 
 
 def _shrunk(pixels: np.ndarray) -> np.ndarray:

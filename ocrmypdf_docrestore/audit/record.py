@@ -5,6 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+LayeringKind = Literal["none", "ink alone", "ink over colour"]
+Coding = Literal["unchanged", "jbig2 symbols", "jbig2 generic", "g4", "jpeg"]
+
 
 class _Model(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid")
@@ -40,8 +43,8 @@ class ImageRecord(_Model):
     width: int
     height: int
     dpi: float
-    layering: Literal["none", "ink alone", "ink over colour"] = "none"
-    coding: Literal["unchanged", "jbig2 symbols", "jbig2 generic", "g4", "jpeg"] = "unchanged"
+    layering: LayeringKind = "none"
+    coding: Coding = "unchanged"
     pixels_changed: int = 0
     """By restoration, in the one-bit image or the stencil."""
     cer: float | None = None

@@ -17,8 +17,8 @@ from ocrmypdf_docrestore import host
 from ocrmypdf_docrestore.audit.digests import digest, printable
 from ocrmypdf_docrestore.audit.record import Record
 from ocrmypdf_docrestore.files import PARTIAL_SUFFIX, move_into_place
-from ocrmypdf_docrestore.pipeline.doubts import UNEXPECTED
 from ocrmypdf_docrestore.pipeline.intake import on_behalf_of
+from ocrmypdf_docrestore.pipeline.outcome import UNEXPECTED
 from ocrmypdf_docrestore.pipeline.state import Request
 
 

@@ -12,12 +12,13 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.guard.reading import Reading, parse_hocr
+from ocrmypdf_docrestore.refusal import RefusalError
 
 LEGIBLE_SHARE = 0.6
 """With fewer of its characters read confidently, a page may be lying on its side or its head."""
 
 
-class ReadingError(Exception):
+class ReadingError(RefusalError):
     """Tesseract is missing, failed or ran out of time."""
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ocrmypdf import OcrOptions, optimize
+from ocrmypdf import OcrOptions
 from ocrmypdf._progressbar import ProgressBar, RichProgressBar
 from ocrmypdf.builtin_plugins import concurrency
 from ocrmypdf.exceptions import BadArgsError
@@ -65,6 +65,10 @@ class Job:
     def description(self) -> dict[str, str]:
         """The options that bear on the result. Ask before the job starts, since the host rewrites some."""
         own = self.settings.model_dump(exclude={"report"}, exclude_none=True)
+        if (
+            own["light"] == "auto"
+        ):  # records of version 1 may lack it, and a batch compares its options with them
+            del own["light"]
         given = self.options.model_dump(exclude=_INCIDENTAL, exclude_defaults=True, mode="json")
         defaults = vars(parser().parse_args(["-", "-"]))
         hosts = {name: value for name, value in given.items() if value != defaults.get(name)}
@@ -96,12 +100,6 @@ class Job:
     @property
     def timeout(self) -> float:
         return self.options.tesseract_timeout or DEFAULT_TIMEOUT
-
-    @property
-    def recompresses_at(self) -> int | None:
-        """The quality at which the stock optimiser will save JPEGs again, if it will."""
-        usual = optimize.DEFAULT_JPEG_QUALITY if self.options.optimize == 2 else 40
-        return self.options.jpeg_quality or usual if self.options.optimize >= 2 else None
 
     @property
     def redoes_ocr(self) -> bool:

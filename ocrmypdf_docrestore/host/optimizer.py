@@ -47,6 +47,10 @@ class Optimizer:
     keeps_pixels: bool
     """Whether to stop at -O1, the highest level that loses nothing."""
 
+    @property
+    def work_folder(self) -> Path:
+        return self.context.work_folder
+
     def run(self, source: Path, target: Path) -> Path:
         """The stock optimiser. It leaves alone JBIG2, and any image that has a /Decode array."""
         level = self.context.options.optimize
@@ -77,4 +81,4 @@ class Optimizer:
         return (image, hocr) if engine == "TesseractOcrEngine" and not tuned and was_read else None
 
     def _work_file(self, page: int, name: str) -> Path:
-        return self.context.work_folder / f"{page + 1:06d}_{name}"
+        return self.work_folder / f"{page + 1:06d}_{name}"

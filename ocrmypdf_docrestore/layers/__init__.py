@@ -1,7 +1,6 @@
 """A grey or colour page as an ink stencil and light colour layers."""
 
 from ocrmypdf_docrestore.layers.bilevel import black_and_white
-from ocrmypdf_docrestore.layers.judge import Judge
 from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Patches, Stencil
 from ocrmypdf_docrestore.layers.plain import ink_alone
 from ocrmypdf_docrestore.layers.plan import Plan
@@ -12,7 +11,6 @@ from ocrmypdf_docrestore.layers.separation import Separation
 __all__ = [
     "Colour",
     "Jpeg",
-    "Judge",
     "Layering",
     "Patches",
     "Plan",

@@ -5,20 +5,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import (
+from ocrmypdf_docrestore.imaging.paper import fill_in
+from ocrmypdf_docrestore.imaging.resampling import (
+    as_grey,
     blur,
-    fill_in,
-    flat,
-    luma,
-    median_colour,
     per_channel,
     reduce,
-    seeded,
     shape_of,
     square,
     stretch,
     touching,
 )
+from ocrmypdf_docrestore.layers.arrays import flat, median_colour, seeded
 from ocrmypdf_docrestore.layers.model import Colour
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
@@ -115,14 +113,14 @@ def plain_colour(paper: np.ndarray) -> Colour | None:
 
 def _paper_under(grid: np.ndarray, hidden: np.ndarray, pictures: np.ndarray) -> np.ndarray:
     """The paper's colour in each spot, from the pixels that are not `hidden`."""
-    grey = luma(grid)
+    grey = as_grey(grid)
     tone = fill_in(grey, 1 - hidden, SPOT)
     if grid.ndim == 2:
         return tone
     # Highlighter is hardly wider than the line of text, so the hue is also taken from between the letters.
     light = cv2.subtract(stretch(tone, shape_of(grey)), grey) < HALO_LEVELS
     colour = fill_in(grid, (1 - hidden) | (light > pictures), SPOT)
-    shift = cv2.subtract(tone, luma(colour), dtype=cv2.CV_16S)
+    shift = cv2.subtract(tone, as_grey(colour), dtype=cv2.CV_16S)
     return cv2.add(colour, per_channel(shift, colour), dtype=cv2.CV_8U)
 
 

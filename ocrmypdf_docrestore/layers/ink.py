@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import blur, reduce, seeded, square, stretch
+from ocrmypdf_docrestore.imaging.resampling import blur, reduce, square, stretch
+from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.scan import Scan, glyph_side, middle_of
 
 # Inches. Anything dark and wider than this is shading or a picture, not a stroke.

@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ocrmypdf_docrestore.layers.arrays import Box, enlarge, flat, median_colour, shape_of, square
+from ocrmypdf_docrestore.imaging.boxes import Box
+from ocrmypdf_docrestore.imaging.resampling import enlarge, shape_of, square
+from ocrmypdf_docrestore.layers.arrays import flat, median_colour
 from ocrmypdf_docrestore.layers.model import Jpeg, Patches
 
 # The quantiser's step doubles over this many frequencies. JPEG's usual tables rise far faster, which suits

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import Box, Shape, shape_of
+from ocrmypdf_docrestore.imaging.boxes import Box
+from ocrmypdf_docrestore.imaging.resampling import Shape, shape_of
 
 Colour = tuple[int, ...]  # one or three values, 0 to 255, in the image's own colour space
 

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import lightest, luma, reduce, seeded, square, touching
+from ocrmypdf_docrestore.imaging.resampling import as_grey, lightest, reduce, square, touching
+from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
 # The search runs on the grid reduced by this: about 40 dpi.
@@ -32,7 +33,7 @@ HOLE_SHARE = 0.05
 
 def find_pictures(scan: Scan) -> np.ndarray:
     """A 0/1 mask of the cells that belong to pictures."""
-    halved = reduce(luma(scan.grid), 2)
+    halved = reduce(as_grey(scan.grid), 2)
     grey, inch = reduce(halved, COARSE // 2), scan.grid_dpi / COARSE
     paper = np.percentile(grey, PAPER_PERCENTILE)
     # The lightest part of each pixel keeps bold letters apart; a halftone's dots are averaged away by then.

@@ -10,7 +10,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import Box, blur, enlarge, luma, shape_of, square, stretch
+from ocrmypdf_docrestore.imaging.boxes import Box
+from ocrmypdf_docrestore.imaging.resampling import as_grey, blur, enlarge, shape_of, square, stretch
 from ocrmypdf_docrestore.layers.colours import plain_colour
 from ocrmypdf_docrestore.layers.model import Colour, Layering
 from ocrmypdf_docrestore.layers.plan import Plan
@@ -78,7 +79,7 @@ def _with_long_specks(separation: Separation, specks: np.ndarray) -> np.ndarray:
     """The stencil, and in it the darker half of each speck that is too long to drop."""
     scan, ink = separation.scan, separation.ink.copy()
     scale = scan.factor * len(ink) / len(scan.grey)
-    darkness = ~luma(separation.colours.bare)
+    darkness = ~as_grey(separation.colours.bare)
     for box in _clusters(specks, scan.grid_dpi):
         if _length(box) > LONGEST_DROPPED * scan.grid_dpi:
             left, top, right, bottom = box

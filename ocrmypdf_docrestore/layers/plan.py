@@ -1,6 +1,6 @@
 """Which parts of a page get more bytes.
 
-A cell starts as paper under the stencil. If it fails the check it joins the marks layer; if it fails again it
+A cell starts as paper under the stencil. If it fails the gate it joins the marks layer; if it fails again it
 is stored as a picture; if a picture fails, all pictures are coded more finely; after that there is no plan.
 """
 
@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import Box, enlarge, seeded, shape_of, square, touching
-from ocrmypdf_docrestore.layers.fidelity import Faults
+from ocrmypdf_docrestore.imaging.boxes import Box, mask_of, scaled
+from ocrmypdf_docrestore.imaging.resampling import enlarge, shape_of, square, touching
+from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.scan import CELL
 
 # Grid pixels kept around a fault, since a mark goes on beyond the part of it that was noticed.
@@ -34,6 +35,7 @@ class Plan:
     coloured: np.ndarray  # 0/1 for each cell: has ink that is not the page's usual one
     halo: np.ndarray  # 0/1 on the grid: the ink and its blurred surroundings
     tinged: np.ndarray  # 0/1 for each cell: differs from the paper around it, however slightly
+    factor: int  # the source's pixels to a grid pixel
     fine: bool = False
 
     @property
@@ -44,29 +46,32 @@ class Plan:
         cells = seeded(cells | (self.tinged & cv2.dilate(cells, square(PALER_REACH))), cells) & ~self.pictures
         return cells | (cv2.dilate(cells, square(1)) & self.pictures)  # under the rim of a picture's window
 
-    def mended(self, faults: Faults) -> "Plan | None":
-        """The next dearer plan for the places that have `faults`, or None if there is none."""
-        wrong = faults.fine | faults.broad
-        cells = touching(wrong, CELL)
+    def mended(self, lost: list[Box], tinted: list[Box], misshapen: list[Box]) -> "Plan | None":
+        """Return a plan that spends more where a mark is lost, a tone is wrong or print has another shape.
+
+        The boxes are in the source's pixels. If there is nothing left to spend on them, return None.
+        """
+        lost_marks, wrong_tone, wrong_shape = (self._on_grid(boxes) for boxes in (lost, tinted, misshapen))
+        cells = touching(lost_marks | wrong_tone | wrong_shape, CELL)
         # A fault at a picture's edge may come from the cell beside it.
         beside = cv2.dilate(cells & self.pictures, square(1))
         if not ((cells | beside) > self.pictures).any():
             return None if self.fine else replace(self, fine=True)
         # The marks layer is filled in under the ink, so it cannot show what is missing there.
-        in_ink = touching(cv2.dilate(faults.fine & self.halo, square(1)), CELL)
+        in_ink = touching(cv2.dilate((lost_marks & self.halo) | wrong_shape, square(1)), CELL)
         failed_again = cells & touching(self.faint, CELL)
-        stamps = _stamps(touching(faults.fine, CELL) & ~self.pictures, self.coloured)
+        stamps = _stamps(touching(lost_marks | wrong_shape, CELL) & ~self.pictures, self.coloured)
+        pictures = self.pictures | beside | in_ink | failed_again | stamps
+        return replace(self, faint=self.faint | lost_marks | wrong_tone, pictures=pictures)
+
+    def keeping(self, boxes: Iterable[Box]) -> "Plan":
+        """Return the plan with the source's own pixels in `boxes`, and in the rim that their windows lose."""
         return replace(
-            self, faint=self.faint | wrong, pictures=self.pictures | beside | in_ink | failed_again | stamps
+            self, pictures=self.pictures | touching(cv2.dilate(self._on_grid(boxes), square(1)), CELL)
         )
 
-    def keeping(self, boxes: Iterable[Box], factor: int) -> "Plan":
-        """The plan with the source's own pixels in `boxes`, of which `factor` make a grid pixel."""
-        cells, unit = self.pictures.copy(), CELL * factor
-        for box in boxes:
-            left, top, right, bottom = np.add(box, (-factor, -factor, factor, factor))  # the window's rim
-            cells[max(top, 0) // unit : -(-bottom // unit), max(left, 0) // unit : -(-right // unit)] = 1
-        return replace(self, pictures=cells)
+    def _on_grid(self, boxes: Iterable[Box]) -> np.ndarray:
+        return mask_of((scaled(box, 1 / self.factor) for box in boxes), shape_of(self.faint))
 
     def untraced(self) -> "Plan":
         """The plan with the source's own pixels wherever there is ink."""

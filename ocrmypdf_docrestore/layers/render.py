@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from ocrmypdf_docrestore.imaging.resampling import Shape, as_grey, per_channel, reduce, shape_of, stretch
 from ocrmypdf_docrestore.layers import jpeg
-from ocrmypdf_docrestore.layers.arrays import Shape, flat, luma, per_channel, reduce, shape_of, stretch
+from ocrmypdf_docrestore.layers.arrays import flat
 from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Patches
 
 
@@ -47,14 +48,14 @@ def _blend(under: np.ndarray, over: np.ndarray, cover: np.ndarray) -> np.ndarray
 
 def _sheet(layer: Colour | Jpeg, shape: Shape, grey: bool) -> np.ndarray:
     pixels = jpeg.decode(layer) if isinstance(layer, Jpeg) else flat(layer, (1, 1))
-    pixels = luma(pixels) if grey else pixels
+    pixels = as_grey(pixels) if grey else pixels
     return stretch(pixels, shape) if isinstance(layer, Jpeg) else flat(tuple(pixels.ravel()), shape)
 
 
 def _paste(page: np.ndarray, patches: Patches | None, factor: int, grey: bool) -> None:
     if patches is None:
         return
-    pixels = luma(jpeg.decode(patches.image)) if grey else jpeg.decode(patches.image)
+    pixels = as_grey(jpeg.decode(patches.image)) if grey else jpeg.decode(patches.image)
     x, y, right, bottom = patches.box
     scale = (right - x) // pixels.shape[1]
     if factor % scale == 0:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.layers.arrays import Shape, luma, reduce, shape_of
+from ocrmypdf_docrestore.imaging.resampling import Shape, as_grey, reduce, shape_of
 
 # dpi. The grid is the page reduced by a whole factor to no less than this: enough to see a full stop.
 GRID_DPI = 120
@@ -35,7 +35,7 @@ class Scan:
     @classmethod
     def of(cls, pixels: np.ndarray, stated_dpi: float) -> "Scan":
         pixels = np.ascontiguousarray(pixels)
-        grey = luma(pixels)
+        grey = as_grey(pixels)
         glyph = glyph_side(cv2.threshold(middle_of(grey), 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1])
         dpi = _apparent_dpi(glyph, stated_dpi) if glyph else stated_dpi
         factor = max(1, int(dpi // GRID_DPI))

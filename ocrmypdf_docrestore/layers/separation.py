@@ -5,19 +5,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from ocrmypdf_docrestore.imaging.resampling import enlarge, reduce, shape_of, square, stretch
 from ocrmypdf_docrestore.layers import jpeg
-from ocrmypdf_docrestore.layers.arrays import (
-    enlarge,
-    reduce,
-    seeded,
-    shape_of,
-    square,
-    stretch,
-)
+from ocrmypdf_docrestore.layers.arrays import flat, seeded
 from ocrmypdf_docrestore.layers.colours import Colours, measure_colours, plain_colour
+from ocrmypdf_docrestore.layers.faint import faint_marks
 from ocrmypdf_docrestore.layers.ink import Strokes, darkness_of, trace
 from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Stencil
-from ocrmypdf_docrestore.layers.pale import pale_lines
 from ocrmypdf_docrestore.layers.pictures import find_pictures
 from ocrmypdf_docrestore.layers.plan import Plan
 from ocrmypdf_docrestore.layers.render import coverage_of
@@ -62,12 +56,15 @@ class Separation:
         return cls(scan, ink, colours, paper, inks, pictures, untraceable)
 
     def cheapest_plan(self) -> Plan:
+        """Return the plan that keeps the pictures and the faint marks, and traces all the ink."""
+        paper = jpeg.decode(self.paper) if isinstance(self.paper, Jpeg) else flat(self.paper, (1, 1))
         return Plan(
-            pale_lines(self.colours.bare, self.colours.halo, self.scan.grid_dpi),
+            faint_marks(self.colours.bare, self.colours.halo, paper, self.scan.grid_dpi),
             self.pictures,
             self.colours.unusual,
             self.colours.halo,
             self.colours.tinged,
+            self.scan.factor,
         )
 
     def build(self, plan: Plan) -> Layering:
@@ -84,9 +81,10 @@ class Separation:
             step=FINE_PICTURE_STEP if plan.fine else PICTURE_STEP,
             inset=scan.factor,
         )
-        return Layering(scan.shape, self.paper, marks, self._stencils(self.ink), self.inks, pictures)
+        layering = Layering(scan.shape, self.paper, marks, self._stencils(self.ink), self.inks, pictures)
+        return self._without_hidden_ink(layering, plan)
 
-    def finish(self, layering: Layering, plan: Plan) -> Layering:
+    def _without_hidden_ink(self, layering: Layering, plan: Plan) -> Layering:
         """Drop the ink that pictures hide."""
         if not (plan.pictures > self.pictures).any():
             return layering

@@ -91,10 +91,13 @@ class Content:
         """Return how much of the visible page the image covers."""
         return _area(_shared(placement.box, placement.clip or self.box)) / max(_area(self.box), 1e-6)
 
-    @property
-    def is_one_image(self) -> bool:
-        """Whether the page paints one image and nothing that could cover it."""
-        return len(self.images) == 1 and not (self.visible_text or self.drawing or self.annotations)
+    def shows_plainly(self, placement: Placement) -> bool:
+        """Tell whether all of the image is certain to be seen, with nothing that could cover any of it."""
+        others = (other for other in self.images if other is not placement)
+        overlapped = any(_area(_shared(other.box, placement.box)) > 1 for other in others)
+        return placement.wholly_shown and not (
+            overlapped or self.visible_text or self.drawing or self.annotations
+        )
 
 
 @dataclass(frozen=True)

@@ -4,27 +4,35 @@ Everything here is PDF/A-1: fills, clipping paths, JPEG, stencil masks and expli
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-Box = tuple[int, int, int, int]
-"""Left, top, right, bottom in the pixels of the image that is replaced."""
-Colour = tuple[int, ...]
-"""One or three values, 0 to 255, in that image's colour space."""
+from ocrmypdf_docrestore.layers import Colour, Jpeg, Layering, Patches
 
 _KEPT_KEYS = ("/Metadata", "/OC", "/StructParent")
 """Entries that tie the image to the rest of the document and mean the same on a form."""
 
 
-@dataclass(frozen=True)
-class Raster:
-    deflated_jpeg: bytes
-    shape: tuple[int, int]
+def install_layers(
+    pdf: pikepdf.Pdf, image: pikepdf.Stream, layering: Layering, stencils: Sequence[pikepdf.Stream]
+) -> None:
+    """Make `image` show `layering`. `stencils` holds one /ImageMask stream for each of its stencils."""
+    page = _LayeredImage(pdf, image, layering.shape)
+    if layering.is_ink_alone:
+        page.replace_by_ink(stencils[0])
+        return
+    page.cover(layering.paper)
+    if layering.marks:
+        page.patch(layering.marks)
+    for stencil in stencils:
+        page.cover(layering.ink, stencil)
+    if layering.pictures:
+        page.patch(layering.pictures)
+    page.replace()
 
 
-class LayeredImage:
+class _LayeredImage:
     """Collects layers from the bottom up. The image is untouched until `replace`."""
 
     def __init__(self, pdf: pikepdf.Pdf, image: pikepdf.Stream, shape: tuple[int, int]) -> None:
@@ -34,9 +42,9 @@ class LayeredImage:
         self._objects = Dictionary()
         self._operators: list[str] = []
 
-    def cover(self, paint: Colour | Raster, stencil: pikepdf.Stream | None = None) -> None:
+    def cover(self, paint: Colour | Jpeg, stencil: pikepdf.Stream | None = None) -> None:
         """Paint the whole square, or the part of it where `stencil` has ink."""
-        if isinstance(paint, Raster):
+        if isinstance(paint, Jpeg):
             layer = self._jpeg(paint)
             if stencil is not None:
                 layer.Mask = stencil
@@ -46,14 +54,14 @@ class LayeredImage:
             shape = "0 0 1 1 re f" if stencil is None else self._draw(stencil)
             self._operators.append(f"{self._space_name()} cs {colour} scn {shape}")
 
-    def patch(self, raster: Raster, box: Box, windows: Sequence[Box]) -> None:
-        """Paint `raster` over `box`, where it shows only through `windows`."""
+    def patch(self, patches: Patches) -> None:
+        """Paint the image over its box, where it shows only through its windows."""
         rows, columns = self._shape
-        clip = "\n".join(f"{x} {y} {right - x} {bottom - y} re" for x, y, right, bottom in windows)
-        left, top, right, bottom = box
+        clip = "\n".join(f"{x} {y} {right - x} {bottom - y} re" for x, y, right, bottom in patches.windows)
+        left, top, right, bottom = patches.box
         self._operators.append(
             f"q {1 / columns:.10f} 0 0 {-1 / rows:.10f} 0 1 cm\n{clip} W n\n"
-            f"{right - left} 0 0 {top - bottom} {left} {bottom} cm {self._draw(self._jpeg(raster))} Q"
+            f"{right - left} 0 0 {top - bottom} {left} {bottom} cm {self._draw(self._jpeg(patches.image))} Q"
         )
 
     def replace(self) -> None:
@@ -83,11 +91,11 @@ class LayeredImage:
     def _space_name(self) -> str:
         return str(self._space) if isinstance(self._space, Name) else "/Source"
 
-    def _jpeg(self, raster: Raster) -> pikepdf.Stream:
+    def _jpeg(self, raster: Jpeg) -> pikepdf.Stream:
         if not isinstance(self._space, Name) and not self._space.is_indirect:
             self._space = self._pdf.make_indirect(self._space)
         layer = self._pdf.make_stream(
-            raster.deflated_jpeg,
+            raster.deflated,
             Type=Name.XObject,
             Subtype=Name.Image,
             Height=raster.shape[0],

@@ -6,14 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 import pikepdf
-from pikepdf import Array, Dictionary, Matrix, Name, Stream
+from pikepdf import Array, Dictionary, Matrix, Name
 from PIL import Image
+
+from ocrmypdf_docrestore.imaging.boxes import Box, window
+from ocrmypdf_docrestore.pdf.content import Placement
+from ocrmypdf_docrestore.pdf.pdfium import ImageError
+from ocrmypdf_docrestore.pdf.reading import Detached
 
 _GEOMETRY = ("/CropBox", "/TrimBox", "/BleedBox", "/ArtBox", "/UserUnit", "/Thumb")
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A page as a JPEG file."""
+
     jpeg: bytes
     shape: tuple[int, ...]
     dpi: float
@@ -21,12 +28,11 @@ class Picture:
     @classmethod
     def of(cls, pixels: np.ndarray, dpi: float, quality: int) -> "Picture":
         saved = io.BytesIO()
-        Image.fromarray(pixels).save(saved, "JPEG", quality=quality, optimize=quality < 90)
+        Image.fromarray(pixels).save(saved, "JPEG", quality=quality, optimize=True)
         return cls(saved.getvalue(), pixels.shape, dpi)
 
-    def write_to(self, image: Stream) -> None:
-        image.write(self.jpeg, filter=Name.DCTDecode)
-        image.Height, image.Width, image.BitsPerComponent = self.shape[0], self.shape[1], 8
+    def pixels(self) -> np.ndarray:
+        return np.asarray(Image.open(io.BytesIO(self.jpeg)))
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,33 @@ class Orientation:
         return np.ascontiguousarray(turned[:: -1 if self.upward else 1, :: -1 if self.leftward else 1])
 
 
+@dataclass(frozen=True)
+class ShownImage:
+    """The part of an image that its page shows, the way up that it is shown. Any thread may decode it."""
+
+    image: Detached
+    window: Box
+    orientation: Orientation
+
+    @classmethod
+    def of(cls, page: pikepdf.Page, placement: Placement) -> "ShownImage":
+        if placement.window is None:
+            raise ImageError(
+                "its image is masked, blended, clipped to a shape, or in a layer that can be hidden"
+            )
+        return cls(Detached.of(placement.image), placement.window, Orientation.of(page, placement.matrix))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        left, top, right, bottom = self.window
+        return (bottom - top, right - left) if self.orientation.transposed else (right - left, bottom - top)
+
+    def pixels(self) -> np.ndarray:
+        """Return it in grey or RGB. The rarer colour of a one-bit image is drawn black."""
+        stored = 255 - 255 * self.image.bilevel().ink if self.image.one_bit else self.image.pixels()
+        return self.orientation.displayed(stored[window(self.window)])
+
+
 def replace_page(pdf: pikepdf.Pdf, number: int, pictures: Sequence[Picture], space: pikepdf.Object) -> None:
     """The page's own object shows the first picture, so that bookmarks and links still lead to it."""
     for offset, picture in enumerate(pictures):
@@ -55,8 +88,8 @@ def replace_page(pdf: pikepdf.Pdf, number: int, pictures: Sequence[Picture], spa
             pdf.pages.insert(number + offset, pikepdf.Page(pdf.make_indirect(Dictionary(Type=Name.Page))))
             _shift_labels(pdf, number + offset)
         page = pdf.pages[number + offset].obj
-        image = pdf.make_stream(b"", Type=Name.XObject, Subtype=Name.Image, ColorSpace=space)
-        picture.write_to(image)
+        image = pdf.make_stream(picture.jpeg, Type=Name.XObject, Subtype=Name.Image, Filter=Name.DCTDecode)
+        (image.Height, image.Width), image.BitsPerComponent, image.ColorSpace = picture.shape[:2], 8, space
         height, width = (round(72 * side / picture.dpi, 4) for side in picture.shape[:2])
         for key in set(_GEOMETRY) & set(page.keys()):
             del page[key]

@@ -1,7 +1,7 @@
 """PDFium as a second opinion: a decoder and renderer that this project did not write."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -53,6 +53,16 @@ def black_pixels(source: bytes) -> Iterator[np.ndarray]:
                 yield black
     except pypdfium2.PdfiumError as error:
         raise ImageError(f"PDFium cannot decode it: {error}") from error
+
+
+def texts(source: bytes | Path, numbers: Iterable[int]) -> list[str]:
+    """Return the text of these pages as a viewer extracts it."""
+    found = []
+    with _opened(source) as document:
+        for number in numbers:
+            with pdfium_lock(), closing(document[number]) as page, closing(page.get_textpage()) as text:
+                found.append(text.get_text_range())
+    return found
 
 
 def render(source: bytes | Path, number: int, dpi: float) -> np.ndarray:

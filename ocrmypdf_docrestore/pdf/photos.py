@@ -11,6 +11,7 @@ import numpy as np
 import pikepdf
 import pillow_heif
 from PIL import Image, ImageCms, ImageOps, ImageSequence
+from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 CREDIBLE_DPI = 96
@@ -42,6 +43,26 @@ def is_picture(file: IO[bytes]) -> bool:
     finally:
         file.seek(0)
     return True
+
+
+def names_an_exposure(jpeg: bytes) -> bool:
+    """Tell whether a JPEG file says that a camera took it."""
+    try:
+        return Tag.ExposureTime in _exposure(Image.open(io.BytesIO(jpeg)))
+    except (OSError, Image.DecompressionBombError):
+        return False
+
+
+def _exposure(image: Image.Image) -> dict[int, Any]:
+    """Return the one item of a camera's metadata that is kept, as it helps to tell a photo from a scan."""
+    return {tag: time for tag, time in image.getexif().get_ifd(IFD.Exif).items() if tag == Tag.ExposureTime}
+
+
+def _exif(image: Image.Image) -> Image.Exif:
+    exif = Image.Exif()
+    if exposure := _exposure(image):
+        exif[IFD.Exif] = exposure
+    return exif
 
 
 def as_pdf(path: Path, dpi: float | None, keep_pixels: bool) -> bytes | Path:
@@ -76,7 +97,7 @@ def _pages(data: bytes, keep_pixels: bool) -> Iterator[bytes]:
             orientation = image.getexif().get(Tag.Orientation, 1)
             if image.format in ("JPEG", "MPO") and image.mode in ("L", "RGB") and orientation in _UNMIRRORED:
                 image.load()
-                jpeg = _bare_jpeg(data[getattr(image, "offset", 0) :], orientation, image.info.get("dpi"))
+                jpeg = _bare_jpeg(data[getattr(image, "offset", 0) :], orientation, image)
                 yield jpeg if _is_flawless(jpeg) else _saved_again(image, lossy=not keep_pixels, deep=False)
             elif _is_plain(image, data, keep_pixels) and orientation == 1:
                 image.load()
@@ -125,12 +146,12 @@ def _is_flawless(jpeg: bytes) -> bool:
         return not scratch.get_warnings()
 
 
-def _bare_jpeg(data: bytes, orientation: int, dpi: tuple[float, float] | None) -> bytes:
-    """The first picture in the file, not recompressed, with no metadata but its profile and orientation."""
-    exif = Image.Exif()
+def _bare_jpeg(data: bytes, orientation: int, image: Image.Image) -> bytes:
+    """Copy the first picture in `data`, with no metadata but its profile, orientation and exposure time."""
+    exif, dpi = _exif(image), image.info.get("dpi")
     exif[Tag.Orientation] = orientation
     if dpi:
-        exif[Tag.XResolution], exif[Tag.YResolution], exif[Tag.ResolutionUnit] = *dpi, 2
+        exif[Tag.XResolution], exif[Tag.YResolution], exif[Tag.ResolutionUnit] = dpi[0], dpi[1], 2
     block = exif.tobytes()
     kept, at = [data[:2], b"\xff\xe1" + (len(block) + 2).to_bytes(2) + block], 2
     while (marker := _MARKER.search(data, at)) and marker[0] != b"\xff\xd9":
@@ -147,7 +168,7 @@ def _saved_again(frame: Image.Image, lossy: bool, deep: bool) -> bytes:
     dpi, profile = frame.info.get("dpi"), frame.info.get("icc_profile")
     if dpi and frame.getexif().get(Tag.Orientation, 1) >= 5:
         dpi = dpi[::-1]
-    tags = dict(getattr(frame, "tag_v2", {}))
+    tags, exif = dict(getattr(frame, "tag_v2", {})), _exif(frame) if lossy else None
     _refuse_misread_planes(tags)
     image = ImageOps.exif_transpose(frame)
     if image.mode[0] in "IF":
@@ -164,7 +185,7 @@ def _saved_again(frame: Image.Image, lossy: bool, deep: bool) -> bytes:
     elif image.mode not in ("1", "L", "P", "RGB"):
         image, profile = image.convert("RGB"), None
     saved, image.info = io.BytesIO(), {}
-    how: dict[str, Any] = {"format": "JPEG", "quality": QUALITY} if lossy else {"format": "PNG"}
+    how: dict[str, Any] = {"format": "JPEG", "quality": QUALITY, "exif": exif} if lossy else {"format": "PNG"}
     if image.mode == "1":  # which img2pdf codes as Group 4
         how, profile = {"format": "TIFF"}, None
     image.save(saved, icc_profile=profile, **how, **({"dpi": dpi} if dpi else {}))

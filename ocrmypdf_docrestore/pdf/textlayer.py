@@ -7,14 +7,16 @@ The characters, their order and their fonts stay as they are.
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 import deflate
 import pikepdf
 from pikepdf import Dictionary, Matrix, Name, Stream
 
+from ocrmypdf_docrestore.pdf import pdfium
 from ocrmypdf_docrestore.pdf.words import UnfamiliarError, Word, invisible_words
 
 SIZE = 10
@@ -33,12 +35,29 @@ _STRETCH_STEPS = (10, 5, 2, 1, 0.5, 0.1, 0.01, 0.001)
 """Per cent."""
 
 
+def compact_checked(source: Path, numbers: Sequence[int]) -> Path:
+    """Return a copy of `source` with these pages compacted, except any whose words would then differ."""
+    target, before = source.with_suffix(".compact.pdf"), pdfium.texts(source, numbers)
+    expected = {number: text.split() for number, text in zip(numbers, before, strict=True)}
+    while expected:
+        with pikepdf.open(source) as pdf:
+            for number in expected:
+                compact(pdf.pages[number])
+            pdf.save(target, stream_decode_level=pikepdf.StreamDecodeLevel.none)
+        after = zip(expected, pdfium.texts(target, expected), strict=True)
+        same = {number: expected[number] for number, text in after if text.split() == expected[number]}
+        if same == expected:
+            return target
+        expected = same
+    return source
+
+
 def compact(page: pikepdf.Page) -> None:
     """Rewrite the recognised text of the page, where it is plain and that makes it smaller."""
     forms = page.Resources.get("/XObject", Dictionary())
     own = [form for name, form in forms.items() if name.startswith("/OCR-")]
     for form in own:
-        if text := _rewritten(pikepdf.parse_content_stream(form), form.Resources):
+        if text := _rewritten(pikepdf.parse_content_stream(form), form.get("/Resources", Dictionary())):
             _store(form, text)
     if not own and isinstance(contents := page.obj.get("/Contents"), Stream):
         parts = list(_with_blocks_rewritten(page))

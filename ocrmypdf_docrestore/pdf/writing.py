@@ -48,12 +48,12 @@ class Writer:
     """Writes images into one PDF, each globals stream once."""
 
     def __init__(self, pdf: pikepdf.Pdf) -> None:
-        self._pdf = pdf
+        self.pdf = pdf
         self._shared: dict[bytes, Stream] = {}
 
     def stencil(self, coded: Coded) -> Stream:
         height, width = coded.shape
-        image = self._pdf.make_stream(b"", Type=Name.XObject, Subtype=Name.Image, Width=width, Height=height)
+        image = self.pdf.make_stream(b"", Type=Name.XObject, Subtype=Name.Image, Width=width, Height=height)
         image.ImageMask = True
         self.replace(image, coded)
         return image
@@ -74,7 +74,7 @@ class Writer:
             shield(image)
             return
         if coded.shared and coded.shared not in self._shared:
-            self._shared[coded.shared] = self._pdf.make_stream(coded.shared)
+            self._shared[coded.shared] = self.pdf.make_stream(coded.shared)
         needs = Dictionary(JBIG2Globals=self._shared[coded.shared]) if coded.shared else None
         image.write(coded.data, filter=Name.JBIG2Decode, decode_parms=needs)
         if image.get("/Decode") == Array([0, 1]):

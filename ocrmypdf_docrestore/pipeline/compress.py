@@ -1,76 +1,105 @@
-"""The second stage, after OCR: open each image, then restore, code, check and store them group by group."""
+"""After OCR: the story of each image, from the host's file to the stored stream and the record."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
 import pikepdf
 
-from ocrmypdf_docrestore import jbig2, restore
-from ocrmypdf_docrestore.audit.previews import Preview
-from ocrmypdf_docrestore.audit.record import PageRecord
-from ocrmypdf_docrestore.glyphs import Page, cut_apart
-from ocrmypdf_docrestore.guard import Reader
+from ocrmypdf_docrestore.glyphs import cut_apart
 from ocrmypdf_docrestore.host import Job, Optimizer
-from ocrmypdf_docrestore.options import Mode
-from ocrmypdf_docrestore.pdf.reading import Detached
-from ocrmypdf_docrestore.pdf.writing import Coded, g4
-from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
-from ocrmypdf_docrestore.pipeline.guarding import restore_guarded
-from ocrmypdf_docrestore.pipeline.sheets import Opened, open_image
-from ocrmypdf_docrestore.pipeline.state import State
-from ocrmypdf_docrestore.pipeline.storing import Store
+from ocrmypdf_docrestore.pdf.reading import Detached, all_coded_data
+from ocrmypdf_docrestore.pdf.textlayer import compact_checked
+from ocrmypdf_docrestore.pdf.writing import Writer, end_masks_explicitly, shield
+from ocrmypdf_docrestore.pipeline import compliance
+from ocrmypdf_docrestore.pipeline.opening import Opened, Source, open_image
+from ocrmypdf_docrestore.pipeline.outcome import Kept, attempt
+from ocrmypdf_docrestore.pipeline.reporting import Result, page_records, report, summary
+from ocrmypdf_docrestore.pipeline.restoring import Outcome, Restoration, restore_group
+from ocrmypdf_docrestore.pipeline.state import SUMMARY_KEY, State
+from ocrmypdf_docrestore.pipeline.steps import Steps
+from ocrmypdf_docrestore.pipeline.storing import code, store
 from ocrmypdf_docrestore.pipeline.survey import Task, survey
 from ocrmypdf_docrestore.pipeline.witness import Witness
-from ocrmypdf_docrestore.symbols import CodedGroup, encode
 from ocrmypdf_docrestore.workers import each, threads
 
 GROUP_WEIGHT = 800_000_000
 """About 130,000 glyphs at 300 dpi. It bounds memory, and the dictionary that viewers decode for each page."""
-FEWEST_GLYPHS = 30
-"""An image with fewer would save less than a run of Tesseract is worth, and keeps its pixels."""
 
 
-def compress(
-    job: Job, state: State, optimizer: Optimizer, pdf: pikepdf.Pdf, pages: list[PageRecord]
-) -> dict[int, Preview]:
-    """Recode the images of `pdf` and fill in the records. Returns pictures by page number, if wanted."""
-    tasks = [task for task in survey(job, state, pdf, pages) if task.layerable or not task.lossy_source]
-    reader, store = Reader(job.languages, job.timeout), Store(pdf, job.settings)
-    previews: dict[int, Preview] = {}
+def compress(job: Job, state: State, optimizer: Optimizer, steps: Steps, source: Path, target: Path) -> Path:
+    """Turn the host's searchable file into the job's output, and return where that lies."""
+    mode, results = job.settings.mode, list[Result]()
+    # Prepare: make the text layer smaller, and list the images.
+    recognised = [number for number in range(len(state.pages)) if optimizer.recognised(number)]
+    compacted = attempt("text left as it is", compact_checked, source, recognised)
+    with pikepdf.open(source if isinstance(compacted, Kept) else compacted) as pdf, threads(job.workers):
+        obeys_a_rule = mode == "g4" or bool(compliance.forbidden_images(pdf, mode))
+        tasks, unreadable = survey(job, state, pdf)
+        writer = Writer(pdf)
+        with job.progress("Restoring", len(tasks), "image") as bar:
+            # Propose and check: layers for each page, and then restored glyphs for each group of pages.
+            for group in _groups(_opened(job, optimizer, steps, tasks)):
+                images = [image for image in group if isinstance(image, Opened)]
+                results += [result for result in group if isinstance(result, Result)]
+                # Store: code the group with one dictionary, decode it again, and write what is smaller.
+                done = attempt("left as it is", _restore_and_store, images, job, steps, writer, bar.update)
+                results += (
+                    [Result(one.source.task, (done,)) for one in images] if isinstance(done, Kept) else done
+                )
+                bar.update(completed=len(results))
+                images.clear()  # or they would lie in memory beside the next group
+                group.clear()
+        _protect_from_host_and_viewers(pdf, results)
+        compliance.remove_forbidden(pdf, mode)
+        pages = page_records(state, unreadable, results)
+        pdf.docinfo[SUMMARY_KEY] = state.earlier_summary or summary(mode, pages)
+        output = optimizer.save_and_run(pdf, target)
+    # Check the file as it was saved.
+    if objection := _objection(optimizer, source, output, results, obeys_a_rule or state.has_flat_pages):
+        target.unlink()
+        output = replace(optimizer, keeps_pixels=optimizer.keeps_pixels or state.has_flat_pages).run(
+            source, target
+        )
+        results = [result.undone(Kept(f"left to OCRmyPDF: {objection}")) for result in results]
+        pages = page_records(state, unreadable, results)
+    compliance.require_none_forbidden(output, mode)
+    # Report.
+    report(job, state, pages, results, source, output)
+    return output
 
-    def opened(item: tuple[Task, Detached]) -> Opened:
-        return open_image(*item, job.settings, Witness(reader, optimizer.reading(item[0].page.number - 1)))
 
-    with threads(job.workers), job.progress("Restoring", len(tasks), "image") as bar:
-        done = 0
-        for group in _groups(each(opened, _detached(tasks))):
-            failure: list[str] = []
-            with left_alone_on_error(failure, "left as it is"):
-                store.put(group, _code(group, job.settings.mode, bar.update))
-            for image in group:
-                if failure and image.task.record.coding == "unchanged":
-                    store.give_up(image, failure[0])
-                if image.preview and image.sheets:
-                    previews.setdefault(image.task.page.number, image.preview)
-            bar.update(completed=(done := done + len(group)))
-            group.clear()  # or it would lie in memory beside the next
-    return previews
+def _opened(job: Job, optimizer: Optimizer, steps: Steps, tasks: list[Task]) -> Iterator[Opened | Result]:
+    """Yield each image opened and layered, or its result if its story ends here."""
+    reader = steps.reader(job.languages, job.timeout)
 
+    def detached(task: Task) -> Source | Result:
+        if not task.selected:
+            return Result(task, (Kept("left as it is: a page outside --pages shows the same image"),))
+        if task.is_tone_scan and task.keep_whole and task.is_lossy:
+            return Result(task, (Kept(f"not layered: {task.keep_whole}"),))
+        if task.is_lossy and not task.is_tone_scan:
+            return Result(task)
+        if isinstance(image := attempt("left as it is", Detached.of, task.image), Kept):
+            return Result(task, (image,))
+        photos = optimizer.work_folder if task.flattened and not job.redraws_pages else None
+        return Source(task, image, Witness(reader, optimizer.reading(task.page)), job.settings, photos)
 
-def _detached(tasks: list[Task]) -> Iterator[tuple[Task, Detached]]:
-    for task in tasks:
-        image = None
-        with left_alone_on_error(task.record.reasons, "left as it is"):
-            image = Detached.of(task.image)
-        if image:
-            yield task, image
+    def opened(source: Source | Result) -> Opened | Result:
+        if isinstance(source, Result):
+            return source
+        image = attempt("left as it is", open_image, source, steps)
+        return image if isinstance(image, Opened) else Result(source.task, (image,) if image else ())
+
+    return each(opened, map(detached, tasks))  # pikepdf is used on this thread alone
 
 
-def _groups(images: Iterable[Opened]) -> Iterator[list[Opened]]:
+def _groups(images: Iterable[Opened | Result]) -> Iterator[list[Opened | Result]]:
     group, weight = [], 0
     for image in images:
         group.append(image)
-        weight += image.weight
+        weight += image.weight if isinstance(image, Opened) else 0
         if weight >= GROUP_WEIGHT:
             yield group
             group, weight = [], 0
@@ -78,56 +107,46 @@ def _groups(images: Iterable[Opened]) -> Iterator[list[Opened]]:
         yield group
 
 
-def _code(group: list[Opened], mode: Mode, tick: Callable[[], None]) -> list[tuple[Page, Coded]]:
-    """Each sheet of the group as it is meant to decode, and its stream."""
-    owners = [image for image in group for _ in image.sheets]
-    sheets, entries = [sheet for image in group for sheet in image.sheets], None
-    if mode == "g4" or not sheets:
-        return list(zip(sheets, each(lambda sheet: g4(sheet.ink()), sheets), strict=True))
-    if mode == "generic":
-        coded = CodedGroup(b"", list(each(lambda sheet: jbig2.page_stream(sheet.ink()), sheets)))
-    else:
-        sheets = cut_apart(sheets)
-        if mode == "restore":
-            sheets, entries = _restored(owners, sheets, tick)
-        coded = encode(sheets, entries)
-    return [
-        (sheet, _labelled(owner, sheet, data, coded.shared))
-        for owner, sheet, data in zip(owners, sheets, coded.pages, strict=True)
+def _restore_and_store(
+    images: list[Opened], job: Job, steps: Steps, writer: Writer, tick: Callable[[], None]
+) -> list[Result]:
+    mode, inked = job.settings.mode, [image for image in images if image.sheet]
+    sheets = [image.sheet for image in inked if image.sheet]
+    sheets = cut_apart(sheets) if sheets and job.settings.uses_symbols else sheets
+    outcomes: list[Outcome] = [None] * len(sheets)
+    entries = None
+    if mode == "restore":
+        sheets, outcomes, entries = restore_group(inked, sheets, steps, tick)
+    exact = [
+        not (isinstance(outcome, Restoration) or image.layering or image.source.task.lossy_jbig2)
+        for image, outcome in zip(inked, outcomes, strict=True)
     ]
+    of_sheets, results = zip(code(sheets, exact, entries, mode), outcomes, strict=True), []
+    for image in images:
+        sheet, outcome = next(of_sheets) if image.sheet else (None, None)
+        stored = attempt("left as it is", store, writer, image, sheet, mode)
+        results.append(Result.of(image.source.task, outcome, sheet.decodes if sheet else None, stored))
+    return results
 
 
-def _restored(
-    owners: list[Opened], sheets: list[Page], tick: Callable[[], None]
-) -> tuple[list[Page], jbig2.Bitmaps | None]:
-    """Also gives the dictionary that they were restored by, unless most were not."""
-    wanted = list(map(_may_restore, owners, sheets))
-    if not any(wanted):
-        return sheets, None
-    plans = restore.make_plans(sheets)
-
-    def one(index: int) -> Page:
-        return restore_guarded(owners[index], sheets[index], plans[index]) if wanted[index] else sheets[index]
-
-    results = []
-    for sheet in each(one, range(len(sheets))):
-        results.append(sheet)
-        tick()
-    changed = [new is not old for new, old in zip(results, sheets, strict=True)]
-    mostly = np.average(changed, weights=[sheet.glyphs.size for sheet in sheets]) > 0.5
-    return results, plans[0].entries if mostly else None
+def _protect_from_host_and_viewers(pdf: pikepdf.Pdf, results: list[Result]) -> None:
+    """A flat page that stays a JPEG has passed the gate as it is, so the optimiser may not save it again."""
+    for result in results:
+        if result.task.flattened and not result.stored:
+            shield(result.task.image)
+    end_masks_explicitly(pdf)
 
 
-def _may_restore(owner: Opened, sheet: Page) -> bool:
-    objection = owner.task.keep_pixels or sheet.parts.past_limit
-    objection = objection or "it has too few glyphs" * (sheet.glyphs.size < FEWEST_GLYPHS)
-    if objection:
-        owner.task.record.reasons.append(f"not restored: {objection}")
-    return not objection
-
-
-def _labelled(owner: Opened, sheet: Page, data: bytes, shared: bytes) -> Coded:
-    """The stream itself says whether it is the scan, so that no later job restores it again."""
-    exact = not (owner.restored or owner.layering or owner.task.settled)
-    data = jbig2.claiming_lossless(data) if exact else data
-    return Coded(data, sheet.shape, shared=shared if jbig2.uses_symbols(data) else b"")
+def _objection(
+    optimizer: Optimizer, source: Path, output: Path, results: list[Result], may_grow: bool
+) -> str:
+    """Return why the saved file must give way to the one that the host would have written alone, if so."""
+    written = {stream.sha256 for result in results if result.stored for stream in result.stored.streams}
+    with pikepdf.open(output) as pdf:
+        if written and written - {hashlib.sha256(data).hexdigest() for data in all_coded_data(pdf)}:
+            return "a stream that was checked is not in the saved file"
+    if not may_grow:
+        plain = optimizer.run(source, output.with_suffix(".plain.pdf"))
+        if plain.stat().st_size < output.stat().st_size:
+            return "the file would be no smaller"
+    return ""

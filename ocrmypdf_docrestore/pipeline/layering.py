@@ -1,20 +1,10 @@
-"""Layer a grey or colour page, check the result against it, and spend more bytes or give up."""
+"""Propose layers for a grey or colour page, and spend more bytes wherever they fail the gate or misread."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
-import numpy as np
-
-from ocrmypdf_docrestore.guard import ReadingError
-from ocrmypdf_docrestore.layers import (
-    Judge,
-    Layering,
-    Plan,
-    Scan,
-    Separation,
-    black_and_white,
-    ink_alone,
-    render,
-)
+from ocrmypdf_docrestore.guard import Fault
+from ocrmypdf_docrestore.layers import Layering, Plan, Scan, Separation, black_and_white, ink_alone, render
+from ocrmypdf_docrestore.pipeline.original import Original
 from ocrmypdf_docrestore.pipeline.proofreading import (
     MAX_CHANGED_SHARE,
     MIN_CHARACTERS,
@@ -22,81 +12,77 @@ from ocrmypdf_docrestore.pipeline.proofreading import (
     ReadLayers,
 )
 from ocrmypdf_docrestore.pipeline.witness import Witness
+from ocrmypdf_docrestore.refusal import RefusalError
 
-MAX_ROUNDS = 8
-"""Of mending. Three or four settle a page; one that still fails after this many is no page for layers."""
+MENDING_ROUNDS = 8
+"""Three or four settle a page. One that still fails after this many is no page for layers."""
 MIN_SIDE = 32
 """Pixels. A smaller image holds no line of text."""
 
-
-class _KeepError(Exception):
-    """The reason why the image stays as it is."""
+Propose = Callable[[Separation, Plan], Layering]
 
 
-@dataclass(frozen=True)
-class Layered:
-    layering: Layering
-    read: ReadLayers | None = None
-    """The layers before any word was mended. A blank page is not read."""
-
-
-def layer(pixels: np.ndarray, dpi: float, *, bilevel: bool, witness: Witness) -> Layered | str:
-    """The checked layers of a uint8 grey or RGB page, or the reason why it is to be kept as it is."""
-    if min(pixels.shape[:2]) < MIN_SIDE:
-        return "the image is too small to layer"
-    scan = Scan.of(pixels, dpi)
-    try:
-        return _forced_to_one_bit(scan, witness) if bilevel else _layered(scan, witness)
-    except ReadingError as error:
-        return f"the OCR guard could not check the layers: {error}"
-    except _KeepError as reason:
-        return str(reason)
-
-
-def _layered(scan: Scan, witness: Witness) -> Layered:
-    separation, judge = Separation.of(scan), Judge(scan.grid, scan.grid_dpi)
+def layer(original: Original, witness: Witness, propose: Propose = Separation.build) -> Layering:
+    """Return the cheapest layers that pass the gate and read as the page does, or raise RefusalError."""
+    if min(original.pixels.shape[:2]) < MIN_SIDE:
+        raise RefusalError("the image is too small to layer")
+    scan = Scan.of(original.pixels, original.dpi)
+    if not original.colour:
+        return _in_one_bit(original, scan, witness)
+    separation = Separation.of(scan)
     if separation.untraceable:
-        raise _KeepError("the print is too small or blurred to trace safely")
-    layering, plan = _mend(separation, separation.cheapest_plan(), judge)
+        raise RefusalError("the print is too small or blurred to trace safely")
+    layering, plan = _mended(original, separation, separation.cheapest_plan(), propose)
     if not (layering.stencils or layering.marks or layering.pictures):
-        return Layered(layering)
+        return layering
+
     proofreader = Proofreader.of(scan, layering, witness)
     plain = ink_alone(separation, plan, layering, proofreader.plain_words())
-    read = proofreader.read(plain or layering)
+    cheapest = plain if plain and not original.faults_of(render(plain)) else layering
+    read = proofreader.read(cheapest)
     if proofreader.before.characters >= MIN_CHARACTERS:  # a few lines of handwriting read anyhow
         _require_most_words(proofreader, read)
-    boxes = proofreader.changed_words(read.reading)
-    if proofreader.is_less_sure(read.reading):
-        layering, plan = _mend(separation, plan.keeping(boxes, scan.factor).untraced(), judge)
-    elif boxes:
-        layering, plan = _mend(separation, plan.keeping(boxes, scan.factor), judge)
-    elif plain:
-        return Layered(plain, read)
-    return Layered(separation.finish(layering, plan), read)
+    misread, less_sure = proofreader.changed_words(read.reading), proofreader.is_less_sure(read.reading)
+    if not (misread or less_sure):
+        return cheapest
+    plan = plan.keeping(misread)
+    return _mended(original, separation, plan.untraced() if less_sure else plan, propose)[0]
 
 
-def _forced_to_one_bit(scan: Scan, witness: Witness) -> Layered:
+def _mended(
+    original: Original, separation: Separation, plan: Plan, propose: Propose
+) -> tuple[Layering, Plan]:
+    """Return the first layers that pass, with their plan, spending more on each fault in turn."""
+    for _ in range(MENDING_ROUNDS):
+        layering = propose(separation, plan)
+        faults = original.faults_of(render(layering))
+        if not faults:
+            return layering, plan
+        traced_badly = [fault.box for fault in faults if fault.kind in ("changed", "added")]
+        lost, tinted = ([fault.box for fault in faults if fault.kind == kind] for kind in ("lost", "tone"))
+        if (dearer := plan.mended(lost, tinted, traced_badly)) is None:
+            break
+        plan = dearer
+    raise _refusal(faults)
+
+
+def _in_one_bit(original: Original, scan: Scan, witness: Witness) -> Layering:
+    """There is no other layer to mend a fault in, so its region is thresholded by itself."""
     layering = black_and_white(scan)
+    if faults := original.faults_of(render(layering)):
+        layering = black_and_white(scan, [fault.box for fault in faults])
+        if faults := original.faults_of(render(layering)):
+            raise _refusal(faults)
     proofreader = Proofreader.of(scan, layering, witness)
     read = proofreader.read(layering)
-    _require_most_words(proofreader, read)  # there is no layer to mend single words in
-    return Layered(layering, read)
+    _require_most_words(proofreader, read)
+    return layering
 
 
 def _require_most_words(proofreader: Proofreader, read: ReadLayers) -> None:
     if (share := proofreader.changed_share(read.reading)) > MAX_CHANGED_SHARE:
-        raise _KeepError(f"{share:.0%} of the text reads differently in the layers")
+        raise RefusalError(f"{share:.0%} of the text reads differently in the layers")
 
 
-def _mend(separation: Separation, plan: Plan, judge: Judge) -> tuple[Layering, Plan]:
-    """Spend more on the parts whose rendering differs from the source, until none does."""
-    for _ in range(MAX_ROUNDS):
-        layering = separation.build(plan)
-        wrong = judge.faults(render(layering, separation.scan.factor))
-        if not wrong:
-            return layering, plan
-        dearer = plan.mended(wrong)
-        if dearer is None:
-            break
-        plan = dearer
-    raise _KeepError("a mark would fade or change colour in the layers")
+def _refusal(faults: list[Fault]) -> RefusalError:
+    return RefusalError(f"in the layers, {faults[0].reason}")

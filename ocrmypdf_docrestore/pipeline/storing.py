@@ -1,114 +1,116 @@
-"""Check coded sheets with PDFium, and put them in the document where they are smaller."""
+"""Code a group's sheets, have PDFium decode them, and put them in the document where they are smaller."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pikepdf
 
-from ocrmypdf_docrestore import jbig2
+from ocrmypdf_docrestore import jbig2, symbols
 from ocrmypdf_docrestore.audit.digests import digest
-from ocrmypdf_docrestore.audit.record import Event, ImageRecord
+from ocrmypdf_docrestore.audit.record import Coding, Digest, LayeringKind
 from ocrmypdf_docrestore.glyphs import Page
-from ocrmypdf_docrestore.options import Settings
+from ocrmypdf_docrestore.options import Mode
+from ocrmypdf_docrestore.pdf.layered import install_layers
 from ocrmypdf_docrestore.pdf.pdfium import ImageError
 from ocrmypdf_docrestore.pdf.reading import coded_data, jbig2_data, jpeg_layers
-from ocrmypdf_docrestore.pdf.writing import Coded, Writer, decoded, shield
-from ocrmypdf_docrestore.pipeline.sheets import Opened
+from ocrmypdf_docrestore.pdf.writing import Coded, Writer, decoded, g4, shield
+from ocrmypdf_docrestore.pipeline.opening import Opened
+from ocrmypdf_docrestore.refusal import RefusalError
+from ocrmypdf_docrestore.workers import each
 
 
-class Store:
-    def __init__(self, pdf: pikepdf.Pdf, settings: Settings) -> None:
-        self._pdf, self._mode, self._writer = pdf, settings.mode, Writer(pdf)
+@dataclass(frozen=True)
+class CodedSheet:
+    stream: Coded
+    size: int
+    """Its bytes, with its share of the group's dictionary."""
+    decodes: bool
+    """Whether PDFium decodes it to exactly the sheet."""
 
-    def put(self, group: Sequence[Opened], sheets: Sequence[tuple[Page, Coded]]) -> None:
-        """`sheets` are those of all the images of `group`, in order."""
-        results = iter(zip((coded for _, coded in sheets), _decode_checks(sheets), strict=True))
-        users = sum(len(coded.data) for _, coded in sheets if coded.shared)
-        for image in group:
-            own = [next(results) for _ in image.sheets]
-            coded = [stream for stream, _ in own]
-            size = sum(len(one.data) + len(one.shared) * len(one.data) // max(users, 1) for one in coded)
-            size += image.layering.colour_bytes if image.layering else 0
-            if own:
-                _note_check(image, all(passed for _, passed in own))
-            if image.task.record.decode_check == "failed":
-                self.give_up(
-                    image, "left as it is: PDFium does not decode the new stream to the intended pixels"
-                )
-            elif not (own or image.layering):
-                continue
-            elif size < image.task.most_bytes or self._must_recode(image):
-                self._install(image, coded, size)
-            elif image.layering:
-                self.give_up(image, "not layered: the layers would be no smaller")
-            else:
-                self.give_up(image, "left as it is: recoding would not make it smaller")
 
-    def give_up(self, image: Opened, reason: str) -> None:
-        record = image.task.record
-        record.reasons.append(reason)
-        record.pixels_changed, record.rolled_back, image.preview = 0, [], None
+@dataclass(frozen=True)
+class Stored:
+    """What was written in an image's place, for the record."""
 
-    def _must_recode(self, image: Opened) -> bool:
-        """These two modes are chosen to obey a rule, which outranks size."""
-        if image.layering or self._mode not in ("generic", "g4"):
-            return False
-        return self._mode == "g4" or jbig2.uses_symbols(jbig2_data(image.task.image) or b"")
+    layering: LayeringKind
+    coding: Coding
+    size: int
+    streams: list[Digest]
 
-    def _install(self, image: Opened, coded: list[Coded], size: int) -> None:
-        stream, record = image.task.image, image.task.record
-        if image.meaning:
-            self._writer.replace(stream, coded[0], image.meaning.ink_is_one, image.meaning.palette)
-        elif image.layering:
-            from ocrmypdf_docrestore.pipeline.installing import install
 
-            install(self._pdf, stream, image.layering, [self._writer.stencil(one) for one in coded])
-            record.layering = "ink alone" if image.layering.is_ink_alone else "ink over colour"
-            for layer in jpeg_layers(stream):
-                shield(layer)  # recompressed at -O2 or -O3, it would no longer be what was checked
-                record.streams.append(digest("jpeg", coded_data(layer)))
-        record.bytes_after, record.coding = size, _coding(coded)  # type: ignore[assignment]
-        record.streams += [digest("g4" if one.is_g4 else "jbig2", one.data) for one in coded]
-        record.streams += [
-            digest("jbig2 globals", shared) for shared in {one.shared for one in coded} if shared
+def code(
+    sheets: list[Page], exact: list[bool], entries: jbig2.Bitmaps | None, mode: Mode
+) -> list[CodedSheet]:
+    """Code the sheets together, starting from the dictionary `entries` if there is one.
+
+    The stream of a sheet that is `exact` says that it is the scan, so that a later job may restore it.
+    """
+    if mode == "g4" or not sheets:
+        streams = list(each(lambda sheet: g4(sheet.ink()), sheets))
+    else:
+        if mode == "generic":
+            shared, pages = b"", list(each(lambda sheet: jbig2.page_stream(sheet.ink()), sheets))
+        else:
+            group = symbols.encode(sheets, entries)
+            shared, pages = group.shared, group.pages
+        streams = [
+            Coded(
+                jbig2.claiming_lossless(data) if is_exact else data,
+                sheet.shape,
+                shared=shared if jbig2.uses_symbols(data) else b"",
+            )
+            for sheet, data, is_exact in zip(sheets, pages, exact, strict=True)
         ]
-        image.task.page.events += _events(record)
+    users = max(sum(len(stream.data) for stream in streams if stream.shared), 1)
+    return [
+        CodedSheet(stream, len(stream.data) + len(stream.shared) * len(stream.data) // users, decodes)
+        for stream, decodes in zip(streams, _decode_checks(sheets, streams), strict=True)
+    ]
 
 
-def _decode_checks(sheets: Sequence[tuple[Page, Coded]]) -> list[bool]:
-    """Whether each stream decodes to its sheet. After a stream that PDFium refuses, the rest go on."""
+def store(writer: Writer, image: Opened, sheet: CodedSheet | None, mode: Mode) -> Stored:
+    """Write the coded sheet, with its layers if it has any, in the image's place; or raise RefusalError."""
+    task, layering = image.source.task, image.layering
+    size = (sheet.size if sheet else 0) + (layering.colour_bytes if layering else 0)
+    if sheet and not sheet.decodes:
+        raise RefusalError("PDFium does not decode the new stream to the intended pixels")
+    if size >= task.stored_bytes and (layering or not _must_recode(task.image, mode)):
+        raise RefusalError(f"{'its layers' if layering else 'coded again, it'} would be no smaller")
+    kind: LayeringKind = "none"
+    streams = _digests(sheet.stream) if sheet else []
+    if layering:
+        install_layers(writer.pdf, task.image, layering, [writer.stencil(sheet.stream)] if sheet else [])
+        kind = "ink alone" if layering.is_ink_alone else "ink over colour"
+        for layer in jpeg_layers(task.image):
+            shield(layer)  # recompressed at -O2 or -O3, it would no longer be what was checked
+            streams.append(digest("jpeg", coded_data(layer)))
+    elif sheet and image.meaning:
+        writer.replace(task.image, sheet.stream, image.meaning.ink_is_one, image.meaning.palette)
+    return Stored(kind, _coding(sheet.stream) if sheet else "jpeg", size, streams)
+
+
+def _must_recode(image: pikepdf.Stream, mode: Mode) -> bool:
+    """These two modes are chosen to obey a rule, which outranks size."""
+    return mode == "g4" or (mode == "generic" and jbig2.uses_symbols(jbig2_data(image) or b""))
+
+
+def _decode_checks(sheets: Sequence[Page], streams: Sequence[Coded]) -> list[bool]:
+    """Tell for each stream whether it decodes to its sheet. After one that PDFium refuses, the rest go on."""
     passed: list[bool] = []
     while len(passed) < len(sheets):
         try:
-            for ink in decoded([coded for _, coded in sheets[len(passed) :]]):
-                passed.append(np.array_equal(ink, sheets[len(passed)][0].ink()))
+            for ink in decoded(streams[len(passed) :]):
+                passed.append(np.array_equal(ink, sheets[len(passed)].ink()))
         except ImageError:
             passed.append(False)
     return passed
 
 
-def _note_check(image: Opened, passed: bool) -> None:
-    image.task.record.decode_check = "passed" if passed else "failed"
-    event = Event(
-        eventType="validation",
-        eventDetail="decoded and compared with the intended bitmap",
-        eventOutcome="success" if passed else "failure",
-        linkingAgentIdentifier="pdfium",
-    )
-    image.task.page.events.append(event)
+def _coding(stream: Coded) -> Coding:
+    return "g4" if stream.is_g4 else "jbig2 symbols" if stream.shared else "jbig2 generic"
 
 
-def _coding(coded: list[Coded]) -> str:
-    if not coded:
-        return "jpeg"
-    return (
-        "g4" if coded[0].is_g4 else "jbig2 symbols" if any(one.shared for one in coded) else "jbig2 generic"
-    )
-
-
-def _events(record: ImageRecord) -> list[Event]:
-    changes = [f"layered: {record.layering}"] * (record.layering != "none")
-    changes += [f"restored: {record.pixels_changed} pixels changed"] * bool(record.pixels_changed)
-    stored = f"{record.coding}: {record.bytes_before} to {record.bytes_after} bytes"
-    modifications = [Event(eventType="modification", eventDetail=change) for change in changes]
-    return [*modifications, Event(eventType="compression", eventDetail=stored)]
+def _digests(stream: Coded) -> list[Digest]:
+    own = digest("g4" if stream.is_g4 else "jbig2", stream.data)
+    return [own, digest("jbig2 globals", stream.shared)] if stream.shared else [own]

@@ -1,88 +1,111 @@
 """List a document's images, and decide what may be done to each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pikepdf
 
-from ocrmypdf_docrestore.audit.record import ImageRecord, PageRecord
 from ocrmypdf_docrestore.host import Job
 from ocrmypdf_docrestore.pdf.content import Content, Placement, content_of
 from ocrmypdf_docrestore.pdf.reading import filters, is_one_bit, stored_bytes
-from ocrmypdf_docrestore.pipeline.doubts import left_alone_on_error
+from ocrmypdf_docrestore.pipeline.outcome import Kept, attempt
 from ocrmypdf_docrestore.pipeline.state import State
 
 SCAN_SHARE = 0.5
 """An image that covers less of its page is a figure, not a scan."""
 SQUARE_ENOUGH = 1.15
-"""Between the two resolutions. The restorer's evidence assumes square pixels; a fax's are twice as tall."""
+"""The ratio of the two resolutions. The restorer assumes square pixels, and a fax's are twice as tall."""
 LARGE_INLINE = 2048
 """Bytes. A smaller inline image would not repay an object of its own."""
 
 
 @dataclass(frozen=True)
 class Task:
+    """One image of the document, as it came from OCR."""
+
     image: pikepdf.Stream
-    page: PageRecord
-    record: ImageRecord
-    lossy_source: bool
-    """JPEG or JPEG 2000, which is never two-valued."""
-    layerable: bool
-    settled: bool
-    """Whether it may already differ from its scan."""
+    page: int
+    """The first page that shows it, from 0."""
+    size: tuple[int, int]
+    dpi: float
+    """The lowest at which any page shows it, since that sets the bound on change."""
+    stored_bytes: int
+    selected: bool
+    """Whether every page that shows it is within --pages."""
+    flattened: bool
+    is_lossy: bool
+    """Whether it is JPEG or JPEG 2000, which never has only two colours."""
+    lossy_jbig2: bool
+    is_tone_scan: bool
+    """Whether it is a grey or colour picture of a whole page, and the user wants those layered."""
     keep_pixels: str
-    """Why it may not be restored, if so."""
-    most_bytes: int
-    """What it takes now; or for a flattened page, what its photo would have."""
+    """Why its pixels may not change, if so."""
+    keep_whole: str
+    """Why it may not become layers, if so."""
+    in_plain_view: bool
+    """Whether nothing hides any part of it. Only then may the report quote it."""
 
 
-def survey(job: Job, state: State, pdf: pikepdf.Pdf, pages: list[PageRecord]) -> list[Task]:
-    tasks: dict[tuple[int, int], Task] = {}
-    unselected = set()
-
-    def selects(number: int) -> bool:
-        return job.selects(pages[number].source_page - 1)
-
+def survey(job: Job, state: State, pdf: pikepdf.Pdf) -> tuple[list[Task], dict[int, Kept]]:
+    """Return a task for each image on the selected pages, and by number the pages that cannot be read."""
+    uses: dict[tuple[int, int], list[Task]] = {}
+    unreadable = {}
     for number, page in enumerate(pdf.pages):
-        with left_alone_on_error(pages[number].reasons, "left as it is"):
-            content = content_of(page)
-            if content.inline_images and selects(number):
-                page.externalize_inline_images(LARGE_INLINE)
-                content = content_of(page)
-            for placement in content.images:
-                key = placement.image.objgen
-                if not selects(number):
-                    unselected.add(key)
-                elif key in tasks:  # the coarsest use sets the bound
-                    tasks[key].record.dpi = min(tasks[key].record.dpi, round(min(placement.dpi), 1))
-                else:
-                    tasks[key] = _task(job, state, pages[number], content, placement)
-    for key, task in tasks.items():
-        task.page.images.append(task.record)
-        if key in unselected:
-            task.record.reasons.append("left as it is: a page outside --pages shows the same image")
-    return [task for key, task in tasks.items() if key not in unselected]
+        found = attempt("left as it is", _tasks_of_page, job, state, number, page)
+        if isinstance(found, Kept):
+            unreadable[number] = found
+            continue
+        for task in found:
+            uses.setdefault(task.image.objgen, []).append(task)
+    return [_merged(tasks) for tasks in uses.values() if any(task.selected for task in tasks)], unreadable
 
 
-def _task(job: Job, state: State, page: PageRecord, content: Content, placement: Placement) -> Task:
-    image, dpi, size = placement.image, placement.dpi, stored_bytes(placement.image)
-    record = ImageRecord(
-        width=int(image.Width),
-        height=int(image.Height),
-        dpi=round(min(dpi), 1),
-        bytes_before=size,
-        bytes_after=size,
+def _merged(uses: list[Task]) -> Task:
+    return replace(
+        next(use for use in uses if use.selected),
+        dpi=min(use.dpi for use in uses),
+        selected=all(use.selected for use in uses),
     )
-    settled, keep_pixels = page.source_page in state.settled, ""
-    if state.earlier:
-        keep_pixels = "the file has been through docrestore before"
-    elif settled:
-        keep_pixels = "its JBIG2 is symbol-coded or lossy already, and changes must not add up"
-    elif max(dpi) > SQUARE_ENOUGH * min(dpi):
-        keep_pixels = "its pixels are not square"
-    scan = not is_one_bit(image) and job.settings.color != "keep" and content.share(placement) >= SCAN_SHARE
-    objection = keep_pixels or "the page has other images too" * (len(content.images) > 1)
-    if scan and objection:
-        record.reasons.append(f"not layered: {objection}")
-    lossy = bool({"/DCTDecode", "/JPXDecode"} & set(filters(image)))
-    most_bytes = min(size, state.allowances[page.number - 1] or size)
-    return Task(image, page, record, lossy, scan and not objection, settled, keep_pixels, most_bytes)
+
+
+def _tasks_of_page(job: Job, state: State, number: int, page: pikepdf.Page) -> list[Task]:
+    content, selected = content_of(page), job.selects(state.pages[number].source_page - 1)
+    if content.inline_images and selected:
+        page.externalize_inline_images(LARGE_INLINE)
+        content = content_of(page)
+    prepared, layers_wanted = state.pages[number], job.settings.color != "keep"
+    return [
+        Task(
+            image=(image := placement.image),
+            page=number,
+            size=(int(image.Width), int(image.Height)),
+            dpi=round(min(placement.dpi), 1),
+            stored_bytes=stored_bytes(image),
+            selected=selected,
+            flattened=prepared.geometry is not None,
+            is_lossy=bool({"/DCTDecode", "/JPXDecode"} & set(filters(image))),
+            lossy_jbig2=prepared.lossy_jbig2,
+            is_tone_scan=layers_wanted and not is_one_bit(image) and content.share(placement) >= SCAN_SHARE,
+            keep_pixels=(keep_pixels := _why_keep_pixels(state, number, placement)),
+            keep_whole=keep_pixels or _why_keep_whole(content, placement),
+            in_plain_view=content.shows_plainly(placement),
+        )
+        for placement in content.images
+    ]
+
+
+def _why_keep_pixels(state: State, number: int, placement: Placement) -> str:
+    if state.earlier_summary:
+        return "the file has been through docrestore before"
+    if state.pages[number].lossy_jbig2:
+        return "its JBIG2 is symbol-coded or lossy already, and changes must not add up"
+    if max(placement.dpi) > SQUARE_ENOUGH * min(placement.dpi):
+        return "its pixels are not square"
+    return ""
+
+
+def _why_keep_whole(content: Content, placement: Placement) -> str:
+    if len(content.images) > 1:
+        return "the page has other images too"
+    if placement.blended:
+        return "it is blended with the page, which its layers would be one by one"
+    return ""

@@ -29,7 +29,7 @@ def run() -> None:
     usual = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
-        import_module("ocrmypdf_docrestore.pipeline.finish")
+        import_module("ocrmypdf_docrestore.pipeline.compress")
         _use_every_kernel()
     finally:
         gc.set_threshold(*usual)
@@ -43,6 +43,7 @@ def _use_every_kernel() -> None:
 
     from ocrmypdf_docrestore import restore
     from ocrmypdf_docrestore.glyphs import Page, cut_apart
+    from ocrmypdf_docrestore.guard import check_page
     from ocrmypdf_docrestore.symbols import encode
 
     page = np.zeros((300, 800), np.uint8)
@@ -53,4 +54,6 @@ def _use_every_kernel() -> None:
     noisy = cv2.blur(page, (3, 3)) + np.random.default_rng(0).normal(0, 12, page.shape) > 128
     [sheet] = cut_apart([Page.of(noisy.view(np.uint8), 300)])
     [plan] = restore.make_plans([sheet])
+    grey = 255 - page
+    check_page(grey, grey, 300)
     encode([restore.restore(sheet, plan)], plan.entries)

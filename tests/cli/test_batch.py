@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -15,7 +16,8 @@ from ocrmypdf_docrestore.cli import batch_pool
 from ocrmypdf_docrestore.cli.__main__ import main
 from ocrmypdf_docrestore.cli.batch_file import Outcome
 from tests.decoders import poppler
-from tests.scans import save_scan, text_page
+from tests.jobs import command
+from tests.scans import FIXTURES, save_scan, text_page
 
 QUICK = ["--docrestore-mode", "generic", "--ocr-engine", "none", "--output-type", "pdf"]
 
@@ -99,3 +101,12 @@ def test_a_file_that_kills_its_process_fails_alone(monkeypatch):
     monkeypatch.setattr(batch_pool, "process", die_on_three)
     results = sorted((work, outcome.status) for work, outcome in batch_pool.outcomes(pool, range(1, 7)))
     assert results == [(work, "failed" if work == 3 else "done") for work in range(1, 7)]
+
+
+def test_a_folder_of_the_first_release_is_resumed_and_not_redone(tmp_path):
+    (source := tmp_path / "in").mkdir()
+    shutil.copy(FIXTURES / "scan.pdf", source)
+    target = shutil.copytree(FIXTURES / "batch-v1", tmp_path / "out")
+    done = command("ocrmypdf_docrestore.cli", "batch", source, target, "--pages", "1", text=True)
+    assert "0 done, 1 already done, 0 failed" in done.stderr
+    assert (target / "scan.pdf").read_bytes() == (FIXTURES / "batch-v1" / "scan.pdf").read_bytes()

@@ -1,6 +1,7 @@
 import os
 import shutil
 import zlib
+from contextlib import ExitStack
 
 import numpy as np
 import pikepdf
@@ -12,33 +13,38 @@ from ocrmypdf_docrestore import jbig2, restore
 from ocrmypdf_docrestore.glyphs import Page, extraction
 from ocrmypdf_docrestore.pdf import reading
 from ocrmypdf_docrestore.pdf.content import content_of
-from ocrmypdf_docrestore.pipeline import finish, warmup
+from ocrmypdf_docrestore.pipeline import compress, warmup
+from ocrmypdf_docrestore.pipeline.steps import Steps, using
 from tests.decoders import poppler
 from tests.jobs import command, first_image, reasons, run, streams, text, without_ocr
 from tests.layers.pages import layered
 from tests.scans import coverage, prose, save_scan, scanned, text_page
 
 
-def behind_the_restorer(monkeypatch, ink):
-    """Have the restorer deliver `ink`, as if it had gone wrong within the bound."""
+@pytest.fixture
+def behind_the_restorer(monkeypatch):
+    """Have the restorer deliver some other ink, as if it had gone wrong within the bound."""
 
-    def wrong(page, _):
-        other = Page.of(ink, 300)
-        assert other.glyphs.size == page.glyphs.size
-        return Page(300, page.scan, page.parts, other.glyphs, other.corners, other.rest)
+    def deliver(ink):
+        def wrong(page, *_):
+            other = Page.of(ink, 300)
+            assert other.glyphs.size == page.glyphs.size
+            return Page(300, page.scan, page.parts, other.glyphs, other.corners, other.rest)
+
+        stack.enter_context(using(Steps(restore=wrong)))
 
     warmup.wait()
-    monkeypatch.setattr(warmup, "start", lambda: None)
     monkeypatch.setattr("ocrmypdf_docrestore.pipeline.compress.cut_apart", list)
-    monkeypatch.setattr(restore, "restore", wrong)
     monkeypatch.setattr(Page, "within_bound", lambda page: page)
+    with ExitStack() as stack:
+        yield deliver
 
 
-def test_the_guard_undoes_a_six_that_became_an_eight(tmp_path, monkeypatch):
+def test_the_guard_undoes_a_six_that_became_an_eight(tmp_path, behind_the_restorer):
     true, false = (
         scanned(coverage([*prose(9), f"pay the sum of {sum} pounds"]), noise=0) for sum in (4675, 4875)
     )
-    behind_the_restorer(monkeypatch, false)
+    behind_the_restorer(false)
     output = run(save_scan(tmp_path / "scan.pdf", [true]))
     assert [(word["before"], word["after"]) for word in first_image(output)["rolled_back"]] == [
         ("4675", "4875")
@@ -46,13 +52,13 @@ def test_the_guard_undoes_a_six_that_became_an_eight(tmp_path, monkeypatch):
     assert np.array_equal(poppler(output)[0], true)
 
 
-def test_the_guard_undoes_it_in_the_stencil_of_a_colour_page(tmp_path, monkeypatch):
+def test_the_guard_undoes_it_in_the_stencil_of_a_colour_page(tmp_path, behind_the_restorer):
     true, false = (
         Image.fromarray((np.array([246, 236, 200]) * (1 - 0.9 * covered[..., None])).astype(np.uint8))
         for covered in (coverage([*prose(9), f"pay the sum of {sum} pounds"]) for sum in (4675, 4875))
     )
     true.save(source := tmp_path / "scan.png", dpi=(300, 300))
-    behind_the_restorer(monkeypatch, layered(np.asarray(false)).stencils[0].ink)
+    behind_the_restorer(layered(np.asarray(false)).stencils[0].ink)
     output = run(source)
     image = first_image(output)
     assert image["layering"] == "ink over colour"
@@ -60,9 +66,9 @@ def test_the_guard_undoes_it_in_the_stencil_of_a_colour_page(tmp_path, monkeypat
     assert "4675" in text(run(output, "read again.pdf", docrestore=False, force_ocr=True))
 
 
-def test_a_page_that_reads_very_differently_is_stored_unrestored(tmp_path, monkeypatch):
+def test_a_page_that_reads_very_differently_is_stored_unrestored(tmp_path, behind_the_restorer):
     true, false = (scanned(coverage([f"{sum} {sum} {sum} {sum}"] * 9), noise=0) for sum in (6565, 8383))
-    behind_the_restorer(monkeypatch, false)
+    behind_the_restorer(false)
     output = run(save_scan(tmp_path / "scan.pdf", [true]))
     assert "would read differently" in reasons(output)
     assert np.array_equal(poppler(output)[0], true)
@@ -88,7 +94,7 @@ def test_a_stream_that_changes_after_its_check_voids_the_result(scan, monkeypatc
         image = content_of(pdf.pages[0]).images[0].image
         image.write(image.read_raw_bytes()[:-50], filter=image.Filter, decode_parms=image.DecodeParms)
 
-    monkeypatch.setattr(finish, "shrink_flat_page", spoil)
+    monkeypatch.setattr(compress, "end_masks_explicitly", spoil)
     output = without_ocr(scan)
     assert "not in the saved file" in reasons(output)
     assert np.array_equal(poppler(output)[0], text_page())
@@ -125,9 +131,9 @@ def test_without_a_working_tesseract_no_pixel_changes(scan, monkeypatch, script,
 
 
 @pytest.mark.provokes_error
-def test_an_error_in_the_restorer_costs_only_the_saving_and_is_a_warning(scan, monkeypatch, caplog):
-    monkeypatch.setattr(restore, "make_plans", lambda _: [][0])
-    output = without_ocr(scan)
+def test_an_error_in_the_restorer_costs_only_the_saving_and_is_a_warning(scan, caplog):
+    with using(Steps(restore=lambda *_: [][0])):
+        output = without_ocr(scan)
     assert "IndexError" in reasons(output)
     assert any(entry.levelname == "WARNING" and "IndexError" in entry.message for entry in caplog.records)
     assert np.array_equal(poppler(output)[0], text_page())

@@ -117,3 +117,12 @@ def test_convert_keeps_each_files_hidden_layers_hidden(tmp_path):
     assert not text(output).strip()
     for viewer in ("pdfium", "poppler"):
         assert [page.min() for page in rendered(output, viewer, 72)] == [255, 255]
+
+
+def test_the_report_does_not_picture_what_the_page_hides(scan):
+    with pikepdf.open(scan, allow_overwriting_input=True) as pdf:
+        pdf.pages[0].contents_add(b"0 0 312 90 re f")
+        pdf.save()
+    run(scan, docrestore_report=(report := scan.with_name("report.html")))
+    assert "restored: " in report.read_text()
+    assert report.read_text().count("data:image/webp") == 2  # the page as it shows, before and after

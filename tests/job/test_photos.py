@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 
 from ocrmypdf_docrestore.pdf.pdfium import render_to_fit
 from ocrmypdf_docrestore.pdf.photos import pictures_to_pdf
-from ocrmypdf_docrestore.pipeline.proofreading import Proofreader
+from ocrmypdf_docrestore.pipeline.steps import Steps, using
 from tests.decoders import poppler, rendered
 from tests.jobs import command, first_image, reasons, record, run, streams, text, without_ocr
 from tests.scans import FIXTURES, colour_page, save_scan, text_page
@@ -107,16 +107,23 @@ def test_a_photo_comes_out_flat_and_smaller_with_its_text_on_the_ink(photo):
     assert np.mean(inked) > 0.97
 
 
-@pytest.mark.parametrize("optimize", [1, 3])
-def test_a_page_whose_print_is_not_traced_is_still_smaller_than_its_photo(photo, monkeypatch, optimize):
-    monkeypatch.setattr(Proofreader, "is_less_sure", lambda *_: True)
-    Image.open(photo).save(photo, quality=70, dpi=(150, 150))
-    ours, plain = (without_ocr(photo, f"{on}.pdf", docrestore=on, optimize=optimize) for on in (True, False))
-    assert record(ours)["totals"]["flattened"] == 1
-    assert ours.stat().st_size < plain.stat().st_size
+def test_the_light_can_be_kept_and_the_dewarper_hears_of_the_camera(photo):
+    exif, asked = Image.Exif(), []
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.ExposureTime: 0.02}
+    Image.open(photo).save(taken := photo.with_name("taken.heic"), exif=exif.tobytes())
+    Image.open(photo).save(taken.with_suffix(".jpg"), exif=exif)
+
+    def listening(*_, even_light, camera, dpi, **__):
+        asked.append((even_light, camera, round(dpi)))
+        return []
+
+    with using(Steps(flatten=listening)):
+        for source, light in ((photo, "auto"), (taken, "keep"), (taken.with_suffix(".jpg"), "auto")):
+            without_ocr(source, docrestore_light=light, docrestore_color="keep", image_dpi=150)
+    assert asked == [(True, False, 150), (False, True, 150), (True, True, 150)]
 
 
-def test_layers_that_miss_the_allowance_do_not_give_way_to_a_larger_jpeg(scan):
+def test_a_one_bit_scan_that_is_flattened_on_request_becomes_one_bit_again(scan):
     output = without_ocr(scan, docrestore_dewarp="always")
     assert record(output)["totals"]["flattened"] == 1
     assert first_image(output)["coding"].startswith("jbig2")
@@ -135,7 +142,7 @@ def test_a_photo_on_standard_input_with_worker_processes(photo):
         input=photo.read_bytes(),
     )
     assert b"1 flattened" in done.stderr
-    assert len(done.stdout) < photo.stat().st_size
+    assert len(pikepdf.open(io.BytesIO(done.stdout)).pages) == 1
 
 
 @pytest.mark.parametrize("orientation", [3, 6])

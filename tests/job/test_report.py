@@ -38,7 +38,7 @@ def test_the_record_is_true_to_the_files(scan):
     assert image["pixels_changed"] == np.sum(poppler(output)[0] != text_page())
     assert found["options"]["docrestore_mode"] == "restore"
     kinds = [event["eventType"] for event in found["pages"][0]["events"]]
-    assert kinds == ["validation", "validation", "modification", "compression"]
+    assert kinds == ["validation", "validation", "validation", "modification", "compression"]
 
 
 def test_what_the_first_release_stored_still_opens():

@@ -10,7 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ocrmypdf_docrestore.guard import Reading
 from ocrmypdf_docrestore.layers import Layering
-from ocrmypdf_docrestore.pipeline.layering import Layered, layer
+from ocrmypdf_docrestore.pipeline.layering import layer
+from ocrmypdf_docrestore.pipeline.original import Original
 
 OVERSAMPLE = 3
 BLACK = (25, 25, 25)
@@ -118,6 +119,4 @@ class ScriptedReader:
 
 def layered(pixels, dpi=300, *, bilevel=False, reader=None) -> Layering:
     """The layers of a page that must get some. Without a `reader`, only the pixels are checked."""
-    result = layer(pixels, dpi, bilevel=bilevel, witness=reader or ScriptedReader())
-    assert isinstance(result, Layered), result
-    return result.layering
+    return layer(Original(pixels, dpi, colour=not bilevel), reader or ScriptedReader())

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
-from ocrmypdf_docrestore.layers import Judge, render, render_for_reading
-from ocrmypdf_docrestore.layers.fidelity import Faults
+from ocrmypdf_docrestore.layers import render, render_for_reading
 from ocrmypdf_docrestore.pipeline.layering import layer
+from ocrmypdf_docrestore.pipeline.original import Original
+from ocrmypdf_docrestore.refusal import RefusalError
 from tests.layers.lookalikes import ALPHABET, Sheet
 from tests.layers.pages import LINES, Page, ScriptedReader, layered
 
@@ -80,8 +81,8 @@ def test_rules_and_guesses_cost_nothing(pixels, before, after, confidence):
 @pytest.mark.parametrize("bilevel", [False, True])
 def test_a_page_that_reads_differently_is_kept(pixels, bilevel):
     words = Reading(tuple(Word("harbour", (x, 60, x + 20, 100), 95) for x in range(0, 1200, 30)))
-    reason = layer(pixels, 300, bilevel=bilevel, witness=ScriptedReader(words, Reading(())))
-    assert "reads differently" in reason
+    with pytest.raises(RefusalError, match="reads differently"):
+        layered(pixels, bilevel=bilevel, reader=ScriptedReader(words, Reading(())))
 
 
 def test_a_few_words_that_all_read_differently_are_not_traced(pixels):
@@ -112,14 +113,11 @@ def test_a_page_that_cannot_be_read_is_kept(pixels):
         def read(self, grey, dpi, like=None):
             raise ReadingError("no such language")
 
-    assert "no such language" in layer(pixels, 300, bilevel=False, witness=Broken())
+    with pytest.raises(RefusalError, match="no such language"):
+        layered(pixels, reader=Broken())
 
 
-def test_a_page_that_no_spending_mends_is_kept(pixels, monkeypatch):
-    def always(self, rendered):
-        corner = np.zeros(rendered.shape[:2], np.uint8)
-        corner[20, 20] = 1
-        return Faults(corner, corner)
-
-    monkeypatch.setattr(Judge, "faults", always)
-    assert "would fade" in layer(pixels, 300, bilevel=False, witness=ScriptedReader())
+def test_a_page_that_no_spending_mends_is_kept(pixels):
+    blank = layered(np.full_like(pixels, 250))
+    with pytest.raises(RefusalError, match="a mark is lost"):
+        layer(Original(pixels, 300), ScriptedReader(), propose=lambda *_: blank)

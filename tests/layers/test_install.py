@@ -12,7 +12,7 @@ from pikepdf import Array, Dictionary, Name
 from PIL import Image, ImageCms
 
 from ocrmypdf_docrestore.layers import render
-from ocrmypdf_docrestore.pipeline.installing import install
+from ocrmypdf_docrestore.pdf.layered import install_layers
 from tests.layers.pages import LINES, Page, layered
 
 DPI = 300
@@ -38,7 +38,7 @@ def installed(layering, space, *, inverted=False):
         )
         for stencil in layering.stencils
     ]
-    install(pdf, image, layering, streams)
+    install_layers(pdf, image, layering, streams)
     return pdf, image
 
 

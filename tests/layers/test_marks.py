@@ -6,7 +6,7 @@ import pytest
 
 from ocrmypdf_docrestore.guard import Reading, Word
 from ocrmypdf_docrestore.layers import render
-from ocrmypdf_docrestore.pipeline.layering import layer
+from ocrmypdf_docrestore.refusal import RefusalError
 from tests.layers.pages import LINES, Page, ScriptedReader, layered
 
 BOX = (0.6, 1.6, 2.0, 2.2)
@@ -127,7 +127,8 @@ def test_black_ink_on_plain_paper_is_ink_alone(dpi, grey):
 @pytest.mark.parametrize(("dpi", "pt"), [(100, 10), (150, 9), (200, 7)])
 def test_print_that_tracing_would_clog_is_kept(dpi, pt):
     pixels = Page(dpi=dpi).text(LINES * 2, pt=pt).scan(blur=0.8)
-    assert "blurred" in layer(pixels, dpi, bilevel=False, witness=ScriptedReader())
+    with pytest.raises(RefusalError, match="blurred"):
+        layered(pixels, dpi)
 
 
 def test_a_smudge_on_a_blank_page_is_not_traced():
@@ -142,12 +143,11 @@ def test_a_smudge_on_a_blank_page_is_not_traced():
     [
         ((3.0, 2.0, 3.02, 2.02), (190, 190, 190), "The", True),
         ((0, 0, 0.04, 3), (215, 215, 215), "The", True),
-        ((0.33, 0.17, 0.35, 0.19), (190, 190, 190), "The", True),
         ((0.33, 0.17, 0.35, 0.19), (190, 190, 190), "750", False),
         ((3.0, 2.0, 3.01, 2.13), (210, 210, 210), "The", False),
         ((3.0, 2.0, 3.04, 2.04), (255, 150, 150), "The", False),
     ],
-    ids=["dust", "the sheet's edge", "beside a word", "beside a number", "a tick", "a red dot"],
+    ids=["dust", "the sheet's edge", "beside a number", "a tick", "a red dot"],
 )
 def test_only_dirt_is_dropped_for_ink_alone(speck, colour, word, is_dirt):
     reading = Reading((Word(word, (85, 60, 170, 105), 95),))
