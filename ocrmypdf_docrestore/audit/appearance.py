@@ -9,15 +9,16 @@ from ocrmypdf_docrestore.audit import registration
 from ocrmypdf_docrestore.audit.documents import SeenPage
 from ocrmypdf_docrestore.audit.verdict import PageVerdict, View
 from ocrmypdf_docrestore.guard import Fault, MappedPage, check_flattening, check_page
-from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, padded, scaled, union, window
+from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, padded, polygon, scaled, union, window
 from ocrmypdf_docrestore.imaging.resampling import as_grey, outline, sampled, scaled_size, shrunk, size_of
 
 SLACK = 1.2
 """A viewer resamples what the job checked, so the gate's limits are this much wider here."""
 SAME_PROPORTIONS = 0.002
 """The share by which saving a page may change its proportions."""
-SAME_PLACE = 0.6
-"""Pages whose small copies correlate this well have their marks in the same places."""
+SAME_PLACE = (0.97, 0.6)
+"""Pages whose small copies correlate this well have their marks in the same places: if the pages differ in
+size, as a flat page does from its photo, and if they do not."""
 MOST_SHARED = 0.5
 """Two pages of one photo share less than this of the area of the second."""
 
@@ -35,7 +36,8 @@ def turns_between(source: SeenPage, result: SeenPage) -> int | None:
         if scores[turns] > 0.95:
             break
     best = max(scores, key=lambda turns: scores[turns])
-    if scores[best] > SAME_PLACE:
+    same_size = np.allclose(sorted(source.points), sorted(result.points), atol=0.5)
+    if scores[best] > SAME_PLACE[same_size]:
         return best
     # A page that is blank, or that is more than a picture, cannot have been flattened.
     return None if source.images and _has_marks(before) else possible[0]
@@ -144,10 +146,7 @@ def _photo(source: SeenPage) -> np.ndarray:
 
 def _area(grid: np.ndarray | None, size: tuple[int, int] = (200, 200)) -> np.ndarray:
     """Return a mask of the part of the photo that a map covers."""
-    mask = np.zeros(size[::-1], np.uint8)
-    if grid is not None:
-        cv2.fillPoly(mask, [(outline(grid).clip(-2, 3) * size).astype(np.int32)], 1)
-    return mask
+    return np.zeros(size[::-1], np.uint8) if grid is None else polygon(outline(grid) * size, size[::-1])
 
 
 def _has_marks(pixels: np.ndarray) -> bool:

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
-from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
+from ocrmypdf_docrestore.imaging.boxes import heavy_clusters, polygon
+from ocrmypdf_docrestore.imaging.paper import fill_in
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
     as_rgb,
@@ -44,6 +45,8 @@ BARE = 0.05
 """A cell is bare if it differs from its surface by less than this share."""
 PLAIN_SHARE, LEAST_SURFACE = 0.4, 200
 """A surface could be written on if this share of it is bare, and it has this many cells."""
+ISLAND = 0.2
+"""The least contrast of a picture or a solid on the paper."""
 OWN_SHARE = 0.03
 """A surface belongs to the page if it bears this share of the writing that the maps cover."""
 
@@ -64,10 +67,8 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     """Look at a photo around the pages whose `outlines` are polygons in its unit square."""
     photo = shrunk(photo, SIDE)
     ground = cv2.medianBlur(as_rgb(reduce(photo, CELL)), 9)
-    covered = np.zeros(shape_of(ground), np.uint8)
-    for outline in outlines:
-        corners = (outline * size_of(photo) / CELL - 0.5).clip(-1e4, 1e4)
-        cv2.fillPoly(covered, [np.round(16 * corners).astype(np.int32)], 1, shift=4)
+    areas = [polygon(outline * size_of(photo) / CELL - 0.5, shape_of(ground)) for outline in outlines]
+    covered = np.bitwise_or.reduce([np.zeros(shape_of(ground), np.uint8), *areas])
     ink, bare = _writing(as_grey(photo), as_grey(ground))
     ink *= SIDE / max(size_of(photo)) / slack
     count, surfaces = _surfaces(ground)
@@ -84,8 +85,8 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     written = total(ink * covered)
     own = (written > OWN_SHARE * written.sum()) & ((2 * inside > area) | (written == written.max()))
     own |= ~cut_off & (2 * inside > area) & (area > 0.003 * covered.sum())
-    paper = cv2.morphologyEx(own[surfaces].view(np.uint8), cv2.MORPH_CLOSE, square(WORD_GAP))
-    paper = binary_fill_holes(paper).view(np.uint8)
+    own_paper = cv2.morphologyEx(own[surfaces].view(np.uint8), cv2.MORPH_CLOSE, square(WORD_GAP))
+    paper = binary_fill_holes(own_paper).view(np.uint8)
 
     plain = (total(bare) > PLAIN_SHARE * area) & (area > LEAST_SURFACE)
     words = _heavy(ink, WORD_GAP, LEAST_WORD)
@@ -96,8 +97,24 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     loose = at_frame & ~np.isin(blocks, blocks[(wanted & paper & covered) > 0])
     loose |= (cut_off & ~own & (total(wanted & at_frame) > 0))[nearest] & (paper == 0)
     wanted &= ~loose
-    left_out = _heavy(ink * (wanted > cv2.dilate(covered, square(1))), WORD_GAP, LEAST_WORD)
-    return Surroundings(cv2.erode(paper, square(2)) | wanted, wanted, left_out)
+    # A picture, or a heading too bold to count as strokes, is an island of another colour in the paper.
+    islands, beyond = _islands(ground, paper > own_paper), cv2.dilate(covered, square(1)) == 0
+    left_out = _heavy(ink * wanted * beyond, WORD_GAP, LEAST_WORD)
+    left_out |= heavy_clusters((islands & beyond) / (LEAST_SURFACE * slack), square(1))
+    sheet = cv2.erode(paper, square(2)) | wanted
+    # Hard shadows and creases break the paper into pieces. Whatever lies amid a page's writing is its own.
+    for area_of_page in areas:
+        if (points := cv2.findNonZero(wanted & paper & area_of_page)) is not None:
+            sheet |= cv2.fillConvexPoly(np.zeros_like(sheet), cv2.convexHull(points), 1) & area_of_page
+    return Surroundings(sheet, wanted, left_out)
+
+
+def _islands(ground: np.ndarray, holes: np.ndarray) -> np.ndarray:
+    """Return the cells of the paper's holes whose colour is far from that of the paper around them."""
+    if not holes.any():
+        return holes
+    around = fill_in(ground, (~holes).view(np.uint8))
+    return holes & (cv2.absdiff(ground, around).max(axis=2) > ISLAND * around.max(axis=2))
 
 
 def _surfaces(ground: np.ndarray) -> tuple[int, np.ndarray]:

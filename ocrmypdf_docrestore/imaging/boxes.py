@@ -43,6 +43,12 @@ def mask_of(boxes: Iterable[Box], shape: tuple[int, ...]) -> np.ndarray:
     return mask
 
 
+def polygon(corners: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Return a uint8 mask of `shape` that is 1 inside the polygon whose corners are these (x, y)."""
+    sixteenths = np.round(16 * corners.clip(-3e4, 3e4)).astype(np.int32)
+    return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [sixteenths], 1, shift=4)
+
+
 def boxes_of(mask: np.ndarray) -> list[Box]:
     """Return the bounding box of each 8-connected part of a uint8 mask."""
     parts = cv2.connectedComponentsWithStats(mask)[2][1:].tolist()

@@ -113,3 +113,14 @@ def test_a_mirrored_page_is_no_proof():
 def test_any_size_of_blank_page_equals_itself(shape):
     page = np.full(shape, PAPER[0], np.uint8)
     assert check_page(page, page, 300) == []
+
+
+def test_a_cropped_picture_without_writing_is_found():
+    page = letter(without=("note in the margin",)).copy()
+    page[1490:1580, 300:500] = 60, 120, 90
+    faults = check_flattening(captured(page), [MappedPage(page[:1480], DPI, part_of_the_frame(1480 / 1600))])
+    assert all_within(faults, (300, 1490, 500, 1580), margin=10)
+
+
+def part_of_the_frame(height):
+    return np.float32([[(0, 0), (1, 0)], [(0, height), (1, height)]])
