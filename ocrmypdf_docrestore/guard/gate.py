@@ -100,8 +100,8 @@ def check_page(
     old, new = (resized(image if colour else as_grey(image), size) for image in (before, after))
     dpi *= max(size) / side
     inside = _within(size, round(RIM * dpi))
-    search = replace(LOST if colour else LOST_IN_ONE_BIT, slack=slack**2)
-    return _faults(_compare(old, new, dpi, inside, search, colour, slack), size_of(before))
+    search = replace(LOST if colour else LOST_IN_ONE_BIT, slack=slack)
+    return _faults(_compare(old, new, dpi, inside, search, colour), size_of(before))
 
 
 def check_flattening(
@@ -138,8 +138,8 @@ def _check_flat_page(
     )
     # What may be cropped off may also be whitened along the page's border.
     inside = writing | (sheet & _within(small, round(FLAT_RIM * max(small))))
-    search = replace(LOST_IN_NEW_LIGHT if colour else LOST_IN_ONE_BIT, relit=True, scales=2, slack=slack**2)
-    return _compare(old, resized(page.pixels, size), side / inches, inside, search, colour, slack)
+    search = replace(LOST_IN_NEW_LIGHT if colour else LOST_IN_ONE_BIT, relit=True, scales=2, slack=slack)
+    return _compare(old, resized(page.pixels, size), side / inches, inside, search, colour)
 
 
 def _within(size: tuple[int, int], rim: int) -> np.ndarray:
@@ -154,10 +154,9 @@ def _compare(
     inside: np.ndarray,
     lost: marks.Search,
     colour: bool,
-    slack: float,
 ) -> dict[Kind, np.ndarray]:
     """Ask every question of two pictures of one size, within a mask of any size. The answers are masks."""
-    changed = shapes.changed_print(old, new, dpi, slack)
+    changed = shapes.changed_print(old, new, dpi, lost.slack)
     side = max(max(shape_of(old)) * MARK_DPI / dpi, LEAST_SIDE * MARK_DPI / PRINT_DPI)
     old, new = shrunk(old, side), shrunk(new, side)
     cells = reduce(old, marks.CELL), reduce(new, marks.CELL)
@@ -170,8 +169,8 @@ def _compare(
         "changed": changed & cv2.erode(resized(inside, size_of(changed)), square(1), borderValue=(0,)),
     }
     if colour:
-        areas = 0 if lost.relit else tone.changed_areas(*cells, slack)
-        found["tone"] = (tone.bleached_ink(*cells, slack) | areas) & counted
+        areas = 0 if lost.relit else tone.changed_areas(old, new, marks.CELL, lost.slack)
+        found["tone"] = (tone.bleached_ink(*cells, lost.slack) | areas) & counted
     return found
 
 

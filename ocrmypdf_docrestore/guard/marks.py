@@ -46,6 +46,8 @@ LEAST_MASS = 4.0
 """The mass that must be missing in one place. Less is dust."""
 LEAST_MASS_IN_PRINT = 0.8
 """The same close to print, where a speck may be a decimal point."""
+STROKE_MASS, STROKE_CELLS = 0.2, 3.9
+"""A stroke that lacks this mass in each of this many cells, which are 3 mm, is lost too."""
 LEAST_WRITING = (0.5, 2.0, 1.3)
 """The mass of dark strokes, light strokes and outlines that must cross within 9 × 9 cells to be writing.
 Where creases meet, they stay below this."""
@@ -74,7 +76,7 @@ class Search:
     relit: bool = False
     """Whether the light has been evened, which removes creases."""
     slack: float = 1.0
-    """Every limit on mass is multiplied by this."""
+    """The limits are widened by this factor."""
 
 
 @dataclass(frozen=True)
@@ -137,11 +139,11 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
                 (plane.pixels, plane.level, plane.span),
                 (other.pixels, other.level, other.span),
                 (grey.pixels, grey.level),
-                (faintest, search.kept_share, search.palest),
+                (faintest, search.kept_share / search.slack, search.palest),
                 scale == 1,
                 sums,
             )
-            sums /= search.slack
+            sums /= search.slack**2
             lines = sums[int(search.relit)].sum(axis=0) * counted
             cells = _heavy(lines, grey, scale)
             if search.relit:
@@ -178,7 +180,10 @@ def _heavy(mass: np.ndarray, other: Plane, scale: int) -> np.ndarray:
     cells = np.s_[MARGIN:-MARGIN:CELL, MARGIN:-MARGIN:CELL]
     printed = cv2.dilate((other.span[cells] > other.level[cells] // 3).view(np.uint8), square(2))
     # Only a speck as dark as print is helped by lying close to it.
-    weights = mass / np.where((printed > 0) & (mass > 0.3) & (scale == 0), LEAST_MASS_IN_PRINT, LEAST_MASS)
+    point = (printed > 0) & (mass > 0.3) & (scale == 0)
+    weights = np.where(point, mass / LEAST_MASS_IN_PRINT, mass / LEAST_MASS)
+    # Dust is small and dark, and grain is wide and faint. A short stroke of pencil is neither.
+    weights = np.maximum(weights, (mass > STROKE_MASS) * (scale == 0) / STROKE_CELLS)
     return heavy_clusters(weights, np.ones((2, 2), np.uint8))
 
 

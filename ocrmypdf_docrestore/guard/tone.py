@@ -1,18 +1,20 @@
 """Find areas whose tone or colour differs between two pictures of a page.
 
-Both are given with one pixel for each cell, so that letters have blurred into their paper.
+They are compared cell by cell, so that letters blur into their paper.
 """
 
 import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.imaging.paper import closed
-from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, blur, square
+from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, blur, lightest, reduce, square
 
 TONE_LIMIT = 0.1
 """The share of the paper's level by which an area may become lighter or darker."""
 HUE_LIMIT = 0.05
 """The share by which an area's colour may change. Pale highlighter differs from its paper by about 0.1."""
+HIGHLIGHTER = 0.065
+"""The same for the paper that shows between letters, whose colour is less well resolved."""
 INK_SHARE = 0.6
 """Among print, this share of its contrast is allowed as well, since tracing makes strokes darker."""
 INK_HUE = 0.12
@@ -21,20 +23,34 @@ KEPT_HUE = 0.25
 """Coloured ink must keep this share of its colour."""
 
 
-def changed_areas(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndarray:
-    """Return a mask of the areas that differ, apart from a change in the colour of the paper as a whole."""
-    before, after = as_rgb(before), as_rgb(after)
-    grey = as_grey(before)
+def changed_areas(before: np.ndarray, after: np.ndarray, cell: int, slack: float) -> np.ndarray:
+    """Return a mask of the cells that differ, apart from a change in the colour of the paper as a whole."""
+    means = [as_rgb(reduce(image, cell)) for image in (before, after)]
+    grey = as_grey(means[0])
     bare = grey >= np.percentile(grey, 70)
-    old, new = (blur(image.astype(np.float32) / _paper(image[bare]), 1) for image in (before, after))
+    papers = [_paper(image[bare]) for image in means]
+
+    def difference(images: list[np.ndarray]) -> np.ndarray:
+        old, new = (
+            cv2.transform(one.astype(np.float32), np.diag(1 / paper))
+            for one, paper in zip(images, papers, strict=True)
+        )
+        return blur(old - new, 1)
+
+    overall = difference(means)
     busy = blur(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(2)), 1) / _paper(grey[bare])
-    tone = np.abs(as_grey(old - new)) > slack * TONE_LIMIT + INK_SHARE * busy
-    hue = _colourfulness(old - new) > slack * HUE_LIMIT + INK_SHARE / 3 * busy
-    return _areas(tone | hue)
+    tone = np.abs(as_grey(overall)) > slack * TONE_LIMIT + INK_SHARE * busy
+    hue = _colourfulness(overall) > slack * HUE_LIMIT + INK_SHARE / 3 * busy
+    # Highlighter shows between the letters, where their edges are no excuse.
+    between = difference([as_rgb(lightest(image, cell)) for image in (before, after)])
+    return _areas(tone | hue | (_colourfulness(between) > slack * HIGHLIGHTER))
 
 
 def bleached_ink(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndarray:
-    """Return a mask of the coloured print that has become grey or black, whatever the light on it."""
+    """Return a mask of the coloured print that has become grey or black, whatever the light on it.
+
+    Both pictures have one pixel for each cell.
+    """
     old, new = (_ink(as_rgb(image)) for image in (before, after))
     colour = _colourfulness(old)
     coloured = colour > slack * np.maximum(INK_HUE, 0.6 * as_grey(old))

@@ -124,3 +124,21 @@ def test_a_cropped_picture_without_writing_is_found():
 
 def part_of_the_frame(height):
     return np.float32([[(0, 0), (1, 0)], [(0, height), (1, height)]])
+
+
+def tick(page):
+    page[1480:1508, 300:302] = 205
+
+
+def red_dot(page):
+    cv2.circle(page, (300, 1500), 5, (244, 140, 140), -1)
+
+
+def pale_highlighter(page):
+    page[340:376, 200:600, 2] = page[340:376, 200:600, 2] * 0.9
+
+
+@pytest.mark.parametrize("draw", [tick, red_dot, pale_highlighter])
+def test_a_small_or_pale_mark_counts_on_a_scan(draw):
+    draw(page := letter().copy())
+    assert check_page(captured(page), letter(), DPI)
