@@ -41,6 +41,7 @@ STARTS = ((0.03, 0.02, 0.01, 0.005), (0.2, 0.06, 0.02, 0.008))
 suits a page whose lines repeat, and the second a page that is far from plane."""
 REACHES = ((40, 16, 6), (48, 24, 24, 12, 6))
 """Pixels within which blocks are looked for, in each attempt. Each search extends the part that fits."""
+CREEPING_STEPS = 30
 LEAST_LIKENESS = 0.75
 """The correlation at which a block has been found."""
 PATCH = 8
@@ -86,10 +87,20 @@ def maps(photo: np.ndarray, page: np.ndarray) -> Iterator[np.ndarray]:
         for reaches in REACHES:
             for reach in reaches:
                 grid = _matched_blocks(photo, page, grid, reach)
-            grid = _on_lattice(grid, FINE)
-            for side in (BLOCK_SIDE // 2, BLOCK_SIDE, BLOCK_SIDE, BLOCK_SIDE, FINEST_SIDE, FINEST_SIDE):
-                grid = _refined(photo, page, grid, side)
-            yield grid
+            yield (grid := _polished(photo, page, grid))
+        # Where a page dives into a book's gutter, no block looks alike. The fit has to creep there.
+        grid = _on_lattice(grid, 2 * COARSE - 1)
+        for _ in range(CREEPING_STEPS):
+            grid = _refined(photo, page, grid, 2 * BLOCK_SIDE // 3, damping=1e-5)
+        yield _polished(photo, page, grid)
+
+
+def _polished(photo: np.ndarray, page: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """Bring a map that is right to a pixel or two to a fraction of a pixel."""
+    grid = _on_lattice(grid, FINE)
+    for side in (BLOCK_SIDE // 2, BLOCK_SIDE, BLOCK_SIDE, BLOCK_SIDE, FINEST_SIDE, FINEST_SIDE):
+        grid = _refined(photo, page, grid, side)
+    return grid
 
 
 def _on_lattice(grid: np.ndarray, points: int) -> np.ndarray:
@@ -208,8 +219,13 @@ def _matched_blocks(photo: np.ndarray, page: np.ndarray, grid: np.ndarray, reach
     )
 
 
-def _refined(photo: np.ndarray, page: np.ndarray, grid: np.ndarray, side: int) -> np.ndarray:
-    """Take one Gauss-Newton step towards the map under which both pictures have the same ink."""
+def _refined(
+    photo: np.ndarray, page: np.ndarray, grid: np.ndarray, side: int, damping: float = 0.003
+) -> np.ndarray:
+    """Take one Gauss-Newton step towards the map under which both pictures have the same ink.
+
+    With less `damping`, a bend carries further into the parts that do not fit yet.
+    """
     old, new = (blur(ink, 1) for ink in _inks(photo, page, grid, side))
     # Only what both pictures show says where it lies.
     energies = (blur(reduce(one, PATCH), 1) for one in (old * new, old * old, new * new))
@@ -230,7 +246,7 @@ def _refined(photo: np.ndarray, page: np.ndarray, grid: np.ndarray, side: int) -
     centres = (np.dstack(np.meshgrid(*map(np.arange, size_of(shared)))).reshape(-1, 2) + 0.5) * PATCH
     used = xx + yy > 1e-3
     basis, count = _basis(centres[used] / size_of(new), len(grid)), len(grid) ** 2
-    stiffness = 0.3 * _bending(len(grid)) + 0.003 * sparse.identity(count)
+    stiffness = 0.3 * _bending(len(grid)) + damping * sparse.identity(count)
     first, mixed, second = (basis.T.multiply(one[used]) @ basis for one in (xx, xy, yy))
     system = sparse.bmat([[first + stiffness, mixed], [mixed, second + stiffness]], "csr")
     pulls = np.concatenate([basis.T @ xd[used], basis.T @ yd[used]])

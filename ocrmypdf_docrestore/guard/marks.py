@@ -44,10 +44,10 @@ OUTLINE_CONTRAST = 0.025
 """An outline counts with this contrast at most: length, not depth, tells a watermark from a fold."""
 LEAST_MASS = 4.0
 """The mass that must be missing in one place. Less is dust."""
-LEAST_MASS_IN_PRINT = 0.8
+LEAST_MASS_IN_PRINT = 1.2
 """The same close to print, where a speck may be a decimal point."""
 STROKE_MASS, STROKE_CELLS = 0.2, 3.9
-"""A stroke that lacks this mass in each of this many cells, which are 3 mm, is lost too."""
+"""A stroke that lacks this mass in each of this many cells, which are 3 mm, is lost too, away from print."""
 LEAST_WRITING = (0.5, 2.0, 1.3)
 """The mass of dark strokes, light strokes and outlines that must cross within 9 × 9 cells to be writing.
 Where creases meet, they stay below this."""
@@ -128,7 +128,7 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
     Every mark counts in the cells of the mask `inside`. With `rim`, writing counts in the other cells too.
     """
     found = np.zeros_like(inside)
-    least = np.multiply(LEAST_WRITING, _creasing(here, there, inside) if search.relit else 1)
+    least = np.divide(LEAST_WRITING, search.palest) * (_creasing(here, there, inside) if search.relit else 1)
     for scale, (ours, theirs) in enumerate(zip(here[: search.scales], there, strict=False)):
         counted = reduce(inside * np.uint8(255), 2**scale) == 255
         for index, plane in enumerate(ours):
@@ -169,7 +169,9 @@ def _writing(sums: np.ndarray, least: np.ndarray) -> np.ndarray:
         if mass.sum() >= enough:
             near, *vector = (cv2.boxFilter(one, -1, (9, 9), normalize=False) for one in (mass, cosine, sine))
             crossing = near - np.hypot(*vector)
-            found |= (crossing >= np.maximum(enough, 0.3 * near)) & (mass > 0)
+            seeds = (crossing >= np.maximum(enough, 0.3 * near)) & (mass > 0)
+            # A panel's corners give it away, and its straight sides are lost with them.
+            found |= heavy_clusters(np.where(seeds, 1, 1e-9 * (mass > enough / 20)), square(1))
     return found
 
 
@@ -183,7 +185,7 @@ def _heavy(mass: np.ndarray, other: Plane, scale: int) -> np.ndarray:
     point = (printed > 0) & (mass > 0.3) & (scale == 0)
     weights = np.where(point, mass / LEAST_MASS_IN_PRINT, mass / LEAST_MASS)
     # Dust is small and dark, and grain is wide and faint. A short stroke of pencil is neither.
-    weights = np.maximum(weights, (mass > STROKE_MASS) * (scale == 0) / STROKE_CELLS)
+    weights = np.maximum(weights, ((mass > STROKE_MASS) & (printed == 0) & (scale == 0)) / STROKE_CELLS)
     return heavy_clusters(weights, np.ones((2, 2), np.uint8))
 
 
@@ -230,7 +232,9 @@ def _lacking(
     (pixels, level, span), (other, other_level, other_span) = here, there
     limit, kept_share, palest = terms
     contrast, others = span[y, x] / level[y, x], other_span[y, x] / other_level[y, x]
-    kept_share *= min(max(others / contrast, palest), 1) * (0.5 if others > max(PRINT, 0.6 * contrast) else 1)
+    kept_share *= min(max(others / contrast, palest), 1) * (
+        0.5 if others > max(PRINT, 0.6 * contrast) * palest else 1
+    )
     worst_kind, worst = DARK, 0.0
     for down, across in _DIRECTIONS:
         kind, signed = _mark(pixels, y, x, down, across, outlines)

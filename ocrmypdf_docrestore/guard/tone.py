@@ -41,9 +41,10 @@ def changed_areas(before: np.ndarray, after: np.ndarray, cell: int, slack: float
     busy = blur(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(2)), 1) / _paper(grey[bare])
     tone = np.abs(as_grey(overall)) > slack * TONE_LIMIT + INK_SHARE * busy
     hue = _colourfulness(overall) > slack * HUE_LIMIT + INK_SHARE / 3 * busy
-    # Highlighter shows between the letters, where their edges are no excuse.
+    # Highlighter shows between the letters, where their edges are no excuse. It only takes light away,
+    # unlike the halo that a scanner's sharpening lays around print.
     between = difference([as_rgb(lightest(image, cell)) for image in (before, after)])
-    return _areas(tone | hue | (_colourfulness(between) > slack * HIGHLIGHTER))
+    return _areas(tone | hue | (_colourfulness(between.clip(max=0)) > slack * HIGHLIGHTER))
 
 
 def bleached_ink(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndarray:
