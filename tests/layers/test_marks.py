@@ -191,3 +191,11 @@ def test_bilevel_keeps_pencil_and_light_text_in_one_bit():
     assert ink[page.within((2.5, 1.65, 4.5, 1.85))].mean() > 0.98
     assert ink[page.within((3.1, 1.905, 3.9, 1.915))].mean() < 0.05
     assert not ink[page.within((0.2, 2.4, 4.8, 2.9))].any()
+
+
+def test_bold_print_that_is_barely_darker_than_the_paper_stays_whole():
+    page = Page(height=2.4).text()
+    before = page.light.copy()
+    pixels = page.text(["order 7555.84"], y=1.7, pt=14, colour=(247,) * 3, font="DejaVuSans-Bold").scan()
+    wanted, kept = (light_taken(page, before, image).mean() for image in (pixels, render(layered(pixels))))
+    assert kept > 0.75 * wanted
