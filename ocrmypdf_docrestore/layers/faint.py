@@ -4,7 +4,16 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
-from ocrmypdf_docrestore.imaging.resampling import as_grey, blur, enlarge, reduce, shape_of, square, stretch, touching
+from ocrmypdf_docrestore.imaging.resampling import (
+    as_grey,
+    blur,
+    enlarge,
+    reduce,
+    shape_of,
+    square,
+    stretch,
+    touching,
+)
 
 DETAIL_BAND = (0.7, 3.0)
 """Grid pixels. Fine detail is what lies between these two blurs."""
@@ -44,7 +53,9 @@ def _bold_marks(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
     grey = as_grey(bare).astype(np.float32)
     strength = np.abs(blur(grey, BOLD_BAND[1] * dpi) - blur(grey, BOLD_BAND[0] * dpi))
     least = max(FAINTEST_BOLD, BLOT_SIGMAS * _grain(strength))
-    strength *= 1 - cv2.dilate(halo, square(BOLD_BAND[1] * dpi))  # scanners leave a haze around ink
+    rim = round(2 * BOLD_BAND[1] * dpi)  # scanners leave a haze around ink, and a shadow along the edge
+    hazy = np.pad(halo[rim:-rim, rim:-rim], rim, constant_values=1) if min(halo.shape) > 2 * rim > 0 else halo
+    strength *= 1 - cv2.dilate(hazy, square(BOLD_BAND[1] * dpi))
     return heavy_clusters(strength * (strength > least) / (least * LEAST_BLOT), square(1))
 
 

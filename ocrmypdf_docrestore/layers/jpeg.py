@@ -47,6 +47,7 @@ def cut_patches(
     scale: int,
     step: int,
     inset: int = 0,
+    full_chroma: bool = False,
 ) -> Patches | None:
     """Code the parts of `pixels` that lie in `cells`, and leave the rest blank.
 
@@ -66,7 +67,7 @@ def cut_patches(
     cv2.copyTo(crop, enlarge(cells[within], side, shape_of(crop)), canvas)
     unit = side * scale
     box = (x * unit, y * unit, x * unit + crop.shape[1] * scale, y * unit + crop.shape[0] * scale)
-    return Patches(encode(canvas, step), box, _windows(cells, unit, inset))
+    return Patches(encode(canvas, step, full_chroma=full_chroma), box, _windows(cells, unit, inset))
 
 
 def _windows(cells: np.ndarray, unit: int, inset: int) -> tuple[Box, ...]:

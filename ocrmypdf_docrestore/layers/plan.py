@@ -57,12 +57,16 @@ class Plan:
         beside = cv2.dilate(cells & self.pictures, square(1))
         if not ((cells | beside) > self.pictures).any():
             return None if self.fine else replace(self, fine=True)
-        # The marks layer is filled in under the ink, so it cannot show what is missing there.
-        in_ink = touching(cv2.dilate((lost_marks & self.halo) | wrong_shape, square(1)), CELL)
         failed_again = cells & touching(self.faint, CELL)
-        stamps = _stamps(touching(lost_marks | wrong_shape, CELL) & ~self.pictures, self.coloured)
-        pictures = self.pictures | beside | in_ink | failed_again | stamps
-        return replace(self, faint=self.faint | lost_marks | wrong_tone, pictures=pictures)
+        pictures = self.pictures | beside | failed_again | touching(cv2.dilate(wrong_shape, square(1)), CELL)
+        return replace(self, faint=self.faint | wrong_tone, pictures=pictures).showing(lost_marks)
+
+    def showing(self, marks: np.ndarray) -> "Plan":
+        """Return the plan that also shows these marks, which are given as a mask on the grid."""
+        # The marks layer is filled in under the ink, so it cannot show what is missing there.
+        in_ink = touching(cv2.dilate(marks & self.halo, square(1)), CELL)
+        stamps = _stamps(touching(marks, CELL) & ~self.pictures, self.coloured)
+        return replace(self, faint=self.faint | marks, pictures=self.pictures | in_ink | stamps)
 
     def keeping(self, boxes: Iterable[Box]) -> "Plan":
         """Return the plan with the source's own pixels in `boxes`, and in the rim that their windows lose."""

@@ -14,11 +14,12 @@ from ocrmypdf_docrestore.layers.ink import Strokes, darkness_of, trace
 from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Stencil
 from ocrmypdf_docrestore.layers.pictures import find_pictures
 from ocrmypdf_docrestore.layers.plan import Plan
-from ocrmypdf_docrestore.layers.render import coverage_of
+from ocrmypdf_docrestore.layers.render import coverage_of, render
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
+from ocrmypdf_docrestore.layers.strokes import mistraced
 
 # JPEG quantiser steps of the layers.
-PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 13, 20, 8
+PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 8, 20, 8
 # Blurred ink on less than this share of the page is a smudge, which the colour layers can hold.
 SMUDGE_SHARE = 0.01
 
@@ -56,9 +57,9 @@ class Separation:
         return cls(scan, ink, colours, paper, inks, pictures, untraceable)
 
     def cheapest_plan(self) -> Plan:
-        """Return the plan that keeps the pictures and the faint marks, and traces all the ink."""
+        """Return the plan that keeps the pictures and the faint marks, and traces the ink that can be."""
         paper = jpeg.decode(self.paper) if isinstance(self.paper, Jpeg) else flat(self.paper, (1, 1))
-        return Plan(
+        plan = Plan(
             faint_marks(self.colours.bare, self.colours.halo, paper, self.scan.grid_dpi),
             self.pictures,
             self.colours.unusual,
@@ -66,11 +67,15 @@ class Separation:
             self.colours.tinged,
             self.scan.factor,
         )
+        drawn = render(self.build(plan), self.scan.factor)
+        return plan.showing(mistraced(self.scan.grid, drawn, self.scan.grid_dpi))
 
     def build(self, plan: Plan) -> Layering:
         scan, colours, cells = self.scan, self.colours, plan.marks
         around = colours.paper
-        marks = jpeg.cut_patches(colours.bare, cells, around, side=CELL, scale=scan.factor, step=MARKS_STEP)
+        marks = jpeg.cut_patches(
+            colours.bare, cells, around, side=CELL, scale=scan.factor, step=MARKS_STEP, full_chroma=True
+        )
         scale = scan.factor // 2 if scan.factor % 2 == 0 else 1  # no finer than twice the grid
         pictures = jpeg.cut_patches(
             reduce(scan.pixels, scale),

@@ -145,21 +145,15 @@ def test_a_smudge_on_a_blank_page_is_not_traced():
         ((0, 0, 0.04, 3), (215, 215, 215), "The", True),
         ((0.33, 0.17, 0.35, 0.19), (190, 190, 190), "750", False),
         ((3.0, 2.0, 3.01, 2.13), (210, 210, 210), "The", False),
+        ((3.0, 2.0, 3.012, 2.07), (200, 200, 200), "The", False),
         ((3.0, 2.0, 3.04, 2.04), (255, 150, 150), "The", False),
     ],
-    ids=["dust", "the sheet's edge", "beside a number", "a tick", "a red dot"],
+    ids=["dust", "the sheet's edge", "beside a number", "a tick", "as long as a character", "a red dot"],
 )
 def test_only_dirt_is_dropped_for_ink_alone(speck, colour, word, is_dirt):
     reading = Reading((Word(word, (85, 60, 170, 105), 95),))
     pixels = Page().text().box(speck, colour).scan()
     assert layered(pixels, reader=ScriptedReader(reading, reading)).is_ink_alone == is_dirt
-
-
-def test_a_speck_as_long_as_a_small_character_is_traced():
-    page, stroke = Page().text(), (3.0, 2.0, 3.012, 2.07)
-    layering = layered(page.box(stroke, (200, 200, 200)).scan())
-    assert layering.is_ink_alone
-    assert layering.stencils[0].ink[page.within(stroke)].mean() > 0.7
 
 
 def test_a_blank_page_has_no_stencil():
@@ -199,3 +193,17 @@ def test_bold_print_that_is_barely_darker_than_the_paper_stays_whole():
     pixels = page.text(["order 7555.84"], y=1.7, pt=14, colour=(247,) * 3, font="DejaVuSans-Bold").scan()
     wanted, kept = (light_taken(page, before, image).mean() for image in (pixels, render(layered(pixels))))
     assert kept > 0.75 * wanted
+
+
+def test_the_faded_bars_of_thermal_print_stay():
+    """Only the stems of DEBIT are dark enough to trace, and alone they would read as other letters."""
+    page = Page(height=2.2).text()
+    clean = page.light.copy()
+    page.text(["DEBIT EFTPOS TELLER"], y=1.6, pt=12, font="LiberationSans-Regular")
+    taken = clean - page.light
+    stems = cv2.morphologyEx(taken, cv2.MORPH_OPEN, np.ones((12, 1), np.uint8))
+    page.light = clean - np.maximum(stems, 0.16 * taken)
+    bars = cv2.dilate(stems, np.ones((7, 7), np.uint8))[..., 0] < 20
+    bars &= taken[..., 0] > 150
+    pixels = page.scan(grey=True)
+    assert 250 - render(layered(pixels))[bars].mean() > 0.8 * (250 - pixels[bars].mean())
