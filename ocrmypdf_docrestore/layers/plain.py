@@ -23,8 +23,8 @@ WHITE, BLACK = 225, 110
 NEUTRAL_PAPER, NEUTRAL_INK, NEUTRAL_DIRT = 12, 30, 55
 # Inches. The shadow of the sheet's edge lies in this rim, which is too narrow to write in.
 RIM = 0.08
-# Inches. A speck is no longer than this, which is less than a small character...
-LONGEST_SPECK = 0.05
+# Inches. A speck is no longer than this with its blur, which is less than a small character...
+LONGEST_SPECK = 0.08
 # ...and is this far from the next one, and from ink to which it might belong.
 ALONE = 0.05
 
