@@ -51,6 +51,10 @@ STROKE_MASS, STROKE_CELLS = 0.2, 3.9
 LEAST_WRITING = (0.5, 2.0, 1.3)
 """The mass of dark strokes, light strokes and outlines that must cross within 9 × 9 cells to be writing.
 Where creases meet, they stay below this."""
+LEAST_FLAT_WRITING = (0.33, 2.0, 0.45)
+"""The same for what a scan has lost away from print, where there are no creases to blame."""
+FAINT_CELL = 0.08
+"""A cell gives at most this mass towards that, so that a dark speck of dust is not enough."""
 RIM_WRITING = (8, 20)
 """It takes this many times as much at a scan's edge, and among what a flat page has left of the desk."""
 PRINT = 0.25
@@ -148,6 +152,9 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
             cells = _heavy(lines, grey, scale)
             if search.relit:
                 cells |= _writing(sums * counted, least)
+            elif search.palest == 1 and scale <= 1:
+                faint = sums * (counted > _near_print(grey)) / np.maximum(sums[0] / FAINT_CELL, 1)
+                cells |= _writing(faint, np.array(LEAST_FLAT_WRITING))
             if rim and scale == 0:
                 cells |= _writing(sums * ~counted, np.multiply(LEAST_WRITING, RIM_WRITING[search.relit]))
             found |= enlarge(cells, 2**scale, shape_of(inside))
@@ -175,17 +182,22 @@ def _writing(sums: np.ndarray, least: np.ndarray) -> np.ndarray:
     return found
 
 
+def _near_print(plane: Plane) -> np.ndarray:
+    """Return a mask of the cells that lie within two cells of print."""
+    cells = np.s_[MARGIN:-MARGIN:CELL, MARGIN:-MARGIN:CELL]
+    return cv2.dilate((plane.span[cells] > PRINT * plane.level[cells]).view(np.uint8), square(2)) > 0
+
+
 def _heavy(mass: np.ndarray, other: Plane, scale: int) -> np.ndarray:
     """Return a mask of the cells that lie in a cluster with enough missing mass."""
     if mass.sum() < LEAST_MASS_IN_PRINT:
         return np.zeros(mass.shape, np.uint8)
-    cells = np.s_[MARGIN:-MARGIN:CELL, MARGIN:-MARGIN:CELL]
-    printed = cv2.dilate((other.span[cells] > other.level[cells] // 3).view(np.uint8), square(2))
+    printed = _near_print(other)
     # Only a speck as dark as print is helped by lying close to it.
-    point = (printed > 0) & (mass > 0.3) & (scale == 0)
+    point = printed & (mass > 0.3) & (scale == 0)
     weights = np.where(point, mass / LEAST_MASS_IN_PRINT, mass / LEAST_MASS)
     # Dust is small and dark, and grain is wide and faint. A short stroke of pencil is neither.
-    weights = np.maximum(weights, ((mass > STROKE_MASS) & (printed == 0) & (scale == 0)) / STROKE_CELLS)
+    weights = np.maximum(weights, ((mass > STROKE_MASS) & ~printed & (scale == 0)) / STROKE_CELLS)
     return heavy_clusters(weights, np.ones((2, 2), np.uint8))
 
 

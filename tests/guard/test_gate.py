@@ -142,3 +142,13 @@ def pale_highlighter(page):
 def test_a_small_or_pale_mark_counts_on_a_scan(draw):
     draw(page := letter().copy())
     assert check_page(captured(page), letter(), DPI)
+
+
+def test_half_a_word_of_the_faintest_print_counts_on_a_scan():
+    def with_words(words):
+        return cv2.putText(
+            letter().copy(), words, (100, 1540), cv2.FONT_HERSHEY_SIMPLEX, 1.3, (230, 235, 226), 4
+        )
+
+    assert check_page(captured(with_words("order 7555")), with_words("order 7555"), DPI) == []
+    assert check_page(captured(with_words("order 7555")), with_words("order 7"), DPI)
