@@ -16,7 +16,7 @@ from ocrmypdf_docrestore.layers.pictures import find_pictures
 from ocrmypdf_docrestore.layers.plan import Plan
 from ocrmypdf_docrestore.layers.render import coverage_of, render
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
-from ocrmypdf_docrestore.layers.strokes import mistraced
+from ocrmypdf_docrestore.layers.strokes import fading, mistraced
 
 # JPEG quantiser steps of the layers.
 PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 8, 20, 8
@@ -68,7 +68,8 @@ class Separation:
             self.scan.factor,
         )
         drawn = render(self.build(plan), self.scan.factor)
-        return plan.showing(mistraced(self.scan.grid, drawn, self.scan.grid_dpi))
+        grid, dpi = self.scan.grid, self.scan.grid_dpi
+        return plan.showing(mistraced(grid, drawn, dpi) | fading(grid, self.colours.traced, dpi))
 
     def build(self, plan: Plan) -> Layering:
         scan, colours, cells = self.scan, self.colours, plan.marks

@@ -19,6 +19,29 @@ KEPT_SHARE = 0.4
 """A stroke or a gap is missed if less than this share of its depth is drawn."""
 BARE_LEVELS, BARE_REACH = 30, 7
 """A pixel is drawn as bare paper if it is within these levels of the lightest within these grid pixels."""
+FADED_SHARE, LETTER = 0.7, 0.03
+"""Print is fading where its mean darkness over these inches is under this share of the page's usual."""
+LEAST_FADED = 0.006
+"""Square inches of ink, as in two letters. A single thin letter scans paler without having faded."""
+SHORTEST_RULE = 0.2
+"""Inches. Ink that runs this far along a row or a column is a rule, which has no faint parts to lose."""
+
+
+def fading(source: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
+    """Return the part of the mask `traced` that is fading print, of which a stencil keeps only fragments."""
+    if not traced.any():
+        return traced
+    darkness = cv2.morphologyEx(as_grey(source), cv2.MORPH_BLACKHAT, square(BARE_REACH))
+    ink = traced.astype(np.float32)
+    strength = blur(darkness * ink, LETTER * dpi) / np.maximum(blur(ink, LETTER * dpi), 1e-6)
+    faded = traced & (strength < FADED_SHARE * np.median(strength[traced > 0]))
+    wide, length = cv2.dilate(traced, square(1)), round(SHORTEST_RULE * dpi)
+    lines = (
+        cv2.morphologyEx(wide, cv2.MORPH_OPEN, np.ones(one, np.uint8)) for one in ((1, length), (length, 1))
+    )
+    return heavy_clusters(
+        (faded > cv2.bitwise_or(*lines)) / np.float32(LEAST_FADED * dpi**2), square(2 * LETTER * dpi)
+    )
 
 
 def mistraced(source: np.ndarray, drawn: np.ndarray, dpi: float) -> np.ndarray:

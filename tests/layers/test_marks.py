@@ -195,14 +195,15 @@ def test_bold_print_that_is_barely_darker_than_the_paper_stays_whole():
     assert kept > 0.75 * wanted
 
 
-def test_the_faded_bars_of_thermal_print_stay():
+@pytest.mark.parametrize(("stem", "bar"), [(1, 0.16), (0.55, 0.06)])
+def test_the_faded_bars_of_thermal_print_stay(stem, bar):
     """Only the stems of DEBIT are dark enough to trace, and alone they would read as other letters."""
     page = Page(height=2.2).text()
     clean = page.light.copy()
     page.text(["DEBIT EFTPOS TELLER"], y=1.6, pt=12, font="LiberationSans-Regular")
     taken = clean - page.light
     stems = cv2.morphologyEx(taken, cv2.MORPH_OPEN, np.ones((12, 1), np.uint8))
-    page.light = clean - np.maximum(stems, 0.16 * taken)
+    page.light = clean - np.maximum(stem * stems, bar * taken)
     bars = cv2.dilate(stems, np.ones((7, 7), np.uint8))[..., 0] < 20
     bars &= taken[..., 0] > 150
     pixels = page.scan(grey=True)
