@@ -1,26 +1,32 @@
 """From a photo to flat, evenly lit pages."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.dewarp import light, triage
 from ocrmypdf_docrestore.dewarp.checks import Rejected
-from ocrmypdf_docrestore.dewarp.images import scaled_size, shrunk, size_of, whiten
-from ocrmypdf_docrestore.dewarp.maps import Mapper, PageMap
+from ocrmypdf_docrestore.dewarp.images import whiten
+from ocrmypdf_docrestore.dewarp.maps import Mapper, PageMap, holding
 from ocrmypdf_docrestore.dewarp.model import Model
 from ocrmypdf_docrestore.dewarp.proportions import page_size, paper_inches
 from ocrmypdf_docrestore.dewarp.sheets import Finder
 from ocrmypdf_docrestore.dewarp.warp import pixel_centres
+from ocrmypdf_docrestore.imaging.boxes import Box
+from ocrmypdf_docrestore.imaging.resampling import sampled, scaled_size, shrunk, size_of
 
 WORKING_SIDE = 2048  # pixels; everything but the final sampling reads a copy of at most this size
 SMALLEST_SIDE = 100  # pixels; a smaller image holds nothing legible
 MOST_ELONGATED = 12  # times as long as wide; a longer image is a strip of a scan
 LARGEST_SIDE = 32766  # pixels; the most that OpenCV can sample from
 DPI_RANGE = (240, 300)  # OCR and binarisation need the first; more than the second adds only bytes
+MAP_POINTS = 129  # a side
 LONGEST_PAGE = 6000  # pixels, which bounds the memory that a long till roll takes
+
+Relight = Callable[[np.ndarray, float, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -37,31 +43,47 @@ class Flattening:
     pages: tuple[FlatPage, ...]
     method: str
     reasons: tuple[str, ...]  # also names each map that was rejected
+    widened: Callable[[list[Box]], "Flattening"] | None = field(default=None, compare=False)
+    """It makes the same pages again, reaching out to hold these boxes of the photo's pixels."""
 
 
 def _untouched(*reasons: str) -> Flattening:
     return Flattening((), "untouched", reasons)
 
 
-def develop(photo: np.ndarray, page: PageMap, relight: bool) -> FlatPage:
-    """Sample the photo once through the page's map, and even the light."""
+def _develop(photo: np.ndarray, page: PageMap, relight: Relight | None) -> FlatPage:
+    """Sample the photo once, through the very grid that the page carries as its map, and even the light."""
     seen = page_size(page.warp, size_of(photo))
-    inches = paper_inches(seen)
-    native = max(seen) / max(inches)
+    native = max(seen) / max(paper_inches(seen))
+    inches = np.multiply(paper_inches(seen), np.subtract(page.window[2:], page.window[:2]))
     dpi = min(round(float(np.clip(native, *DPI_RANGE))), int(LONGEST_PAGE / max(inches)))
     size = (round(inches[0] * dpi), round(inches[1] * dpi))
     if native > 2 * dpi:  # sampling would skip pixels
         photo = shrunk(photo, max(size_of(photo)) * 1.5 * dpi / native)
-    pixels = page.warp.sample(photo, size, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-    points = page.warp(pixel_centres(*scaled_size(size, 400)))
-    beyond = np.abs(points - 0.5).max(axis=2) > 0.5
+    warp = page.warp.window(*page.window)
+    grid, points = warp.grid(MAP_POINTS), warp(pixel_centres(*scaled_size(size, 400)))
+    pixels, beyond = sampled(photo, grid, size, cv2.INTER_CUBIC), np.abs(points - 0.5).max(axis=2) > 0.5
     if relight and not page.ink.light_on_dark:
         off_sheet = np.zeros(beyond.shape, np.float32)
         if page.sheet:
             off_sheet[~beyond] = 1 - page.sheet.chance(points)[~beyond]
-        pixels = light.even_light(pixels, page.ink.glyph, off_sheet)
+        pixels = relight(pixels, page.ink.glyph * max(paper_inches(seen)) / max(inches), off_sheet)
     whiten(pixels, beyond)
-    return FlatPage(pixels, float(dpi), page.warp.grid(129))
+    return FlatPage(pixels, float(dpi), grid)
+
+
+def _flattening(
+    photo: np.ndarray,
+    pages: list[PageMap],
+    relight: Relight | None,
+    plain: Flattening,
+    left_out: list[Box] | None = None,
+) -> Flattening:
+    """Fill in the pages of `plain`. The list of maps is widened in place, for later proposals too."""
+    if left_out:
+        pages[:] = holding(pages, np.array(left_out, np.float32).reshape(-1, 2, 2) / size_of(photo))
+    developed = tuple(_develop(photo, page, relight) for page in pages)
+    return replace(plain, pages=developed, widened=partial(_flattening, photo, pages, relight, plain))
 
 
 def _shows_writing(page: PageMap) -> bool:
@@ -84,7 +106,8 @@ def proposals(
 ) -> Iterator[Flattening]:
     """Ever gentler flattenings of an RGB or grey photo. The last has no pages, and says why.
 
-    Unless `always`, flat scans and photos of no document are left alone.
+    Unless `always`, flat scans and photos of no document are left alone. `camera` says that the file has the
+    tags of an exposure, and `dpi` is the resolution at which it is shown.
     """
     if photo.dtype != np.uint8 or photo.ndim < 2 or photo.shape[2:] not in ((), (3,)):
         raise ValueError(f"expected height × width (× 3) bytes, not {photo.dtype} {photo.shape}")
@@ -94,13 +117,15 @@ def proposals(
         return
     working = shrunk(photo, WORKING_SIDE)
     survey = triage.Survey.of(working)
-    maybe_scan = not always and not survey.is_askew
-    if maybe_scan and triage.fills_with_white(working):
+    maybe_scan = not always and not camera and not survey.is_askew
+    if maybe_scan and (triage.is_scanner_resolution(dpi) or triage.fills_with_white(working)):
         yield _untouched("it is a flat scan")
         return
     finder = Finder(working, model)
     sheet = finder.locate()
-    if maybe_scan and not (sheet and triage.lies_on_desk(working, sheet, survey)):
+    if maybe_scan and not (
+        sheet and (triage.lies_on_desk(working, sheet, survey) or triage.converges(sheet, size_of(working)))
+    ):
         yield _untouched("it is a flat scan" if sheet else "no document was found")
         return
 
@@ -114,6 +139,6 @@ def proposals(
         if not always and not any(map(_shows_writing, pages)):
             yield _untouched(*reasons, "no document was found")
             return
-        for relight in (True, False) if even_light else (False,):
-            yield Flattening(tuple(develop(photo, page, relight) for page in pages), method, tuple(reasons))
+        for relight in (light.even_light, light.broad_light) if even_light else (None,):
+            yield _flattening(photo, pages, relight, Flattening((), method, tuple(reasons)))
     yield _untouched(*reasons)

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.dewarp import lines
-from ocrmypdf_docrestore.dewarp.images import box, scaled_size, size_of
+from ocrmypdf_docrestore.dewarp.images import box
 from ocrmypdf_docrestore.dewarp.ink import Ink, marks_of
 from ocrmypdf_docrestore.dewarp.lines import GLYPH
 from ocrmypdf_docrestore.dewarp.sheets import Sheet
 from ocrmypdf_docrestore.dewarp.views import with_margin
-from ocrmypdf_docrestore.dewarp.warp import FRAME, Warp, cell_areas
+from ocrmypdf_docrestore.dewarp.warp import FRAME, Warp
+from ocrmypdf_docrestore.imaging.resampling import scaled_size, size_of
 
-LEAST_CELL = 0.04  # of the median; a smaller cell is smeared over so much of the page that it is a fold
 REACH = 0.15  # share of the page, beyond each edge, in which its print is looked for
 CLEARANCE = 1.5 * GLYPH  # pixels kept between print and the page's edge
 PARAGRAPH_GAP = (lines.WORD_GAP, 2.5 * GLYPH)  # pixels across and down; closer marks are one block of text
@@ -28,8 +28,7 @@ class Rejected(Exception):
 
 
 def require_unfolded(page: Warp) -> None:
-    areas = cell_areas(page.grid(33))
-    if not (np.median(areas) > 0 and areas.min() > LEAST_CELL * np.median(areas)):
+    if page.folds():
         raise Rejected("the map folds")
 
 

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.dewarp.images import as_grey, box
+from ocrmypdf_docrestore.dewarp.images import box
+from ocrmypdf_docrestore.imaging.resampling import as_grey
 
 RIM = 0.03  # share of the page; the desk intrudes no further than this where the map is right
 DESK_SHADE = 0.75  # of the brightest paper nearby; darker ground beyond the sheet is not that paper

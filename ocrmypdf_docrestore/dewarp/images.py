@@ -3,30 +3,7 @@
 import cv2
 import numpy as np
 
-
-def size_of(image: np.ndarray) -> tuple[int, int]:
-    return image.shape[1], image.shape[0]
-
-
-def scaled_size(size: tuple[float, float], long_side: float) -> tuple[int, int]:
-    width, height = (max(round(side * long_side / max(size)), 1) for side in size)
-    return width, height
-
-
-def shrunk(image: np.ndarray, long_side: float) -> np.ndarray:
-    """The image at no more than this size. Halving, then interpolating, is far faster than an area resize."""
-    size = scaled_size(size_of(image), min(long_side, max(size_of(image))))
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return image if size == size_of(image) else cv2.resize(image, size)
-
-
-def as_grey(image: np.ndarray) -> np.ndarray:
-    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-
-
-def as_rgb(image: np.ndarray) -> np.ndarray:
-    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+from ocrmypdf_docrestore.imaging.resampling import size_of
 
 
 def box(width: float, height: float | None = None) -> np.ndarray:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.dewarp.images import as_grey, as_rgb, closed, scaled_size, shrunk, size_of
+from ocrmypdf_docrestore.dewarp.images import closed
 from ocrmypdf_docrestore.dewarp.lines import GLYPH, MARK_LEVEL, runs_sideways
 from ocrmypdf_docrestore.dewarp.warp import Warp, interpolate
+from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, scaled_size, shrunk, size_of
 
 PAGE_SIDES = (450, 1100)  # pixels; the least and most that a page's long side is drawn at
 # The widest mark, as a share of the page, and the share of the paper's brightness that is mere shading.

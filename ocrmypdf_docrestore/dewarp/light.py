@@ -8,18 +8,10 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.dewarp.edges import desk_showing
-from ocrmypdf_docrestore.dewarp.images import (
-    as_grey,
-    as_rgb,
-    box,
-    closed,
-    enlarged_mask,
-    filled,
-    shrunk,
-    size_of,
-    whiten,
-)
+from ocrmypdf_docrestore.dewarp.images import box, closed, enlarged_mask, filled, whiten
 from ocrmypdf_docrestore.dewarp.solids import solid_print
+from ocrmypdf_docrestore.imaging.paper import fill_in
+from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, blur, reduce, shrunk, size_of
 
 SURVEY_SIDE = 640  # pixels; the light is estimated at this size, which still follows a crease
 STROKE = 1.6  # letter heights; marks thinner than this are text
@@ -32,6 +24,8 @@ SHARPENING = 0.6  # share of the fine detail that is added again, to undo the le
 SHARPENING_RADIUS = 0.12  # letter heights
 INK_LEVEL = 0.8  # of the paper's brightness; darker pixels are ink
 STROKE_TONE = 0.25  # of the paper's brightness; the middle of a typical stroke is darkened to this
+BROAD = 0.06  # share of the page; shading as smooth as this cannot hold a mark
+HEADROOM = 0.96  # of white, at which the gentler light leaves the paper
 GAMMA_LIMITS = (1.4, 3.5)  # more would turn creases into ink
 
 
@@ -86,3 +80,15 @@ def even_light(page: np.ndarray, glyph: float, off_sheet: np.ndarray) -> np.ndar
     small = cv2.resize(as_grey(shrunk(crisp, SURVEY_SIDE)), size_of(solid))
     whiten(crisp, desk_showing(small, paper, solid, cv2.resize(off_sheet, size_of(solid))))
     return crisp
+
+
+def broad_light(page: np.ndarray, glyph: float, off_sheet: np.ndarray) -> np.ndarray:
+    """Divide out only the gentle changes of the light. Shadows keep their edges, and so does every mark."""
+    paper, _ = _survey(page, glyph)
+    shading = reduce(cv2.dilate(paper, box(BROAD * SURVEY_SIDE)), 4)
+    on_sheet = (cv2.resize(off_sheet, size_of(shading)) < 0.5).view(np.uint8)
+    shading = np.maximum(shading, fill_in(shading, on_sheet))  # A dark desk is no shadow.
+    shading = np.maximum(blur(shading, BROAD * SURVEY_SIDE / 8), 1)
+    divisor = cv2.resize(shading if page.ndim == 3 else as_grey(shading), size_of(page))
+    even = cv2.divide(page, divisor, scale=255 * HEADROOM)
+    return _without_weak_channels(even, shading) if page.ndim == 3 else even

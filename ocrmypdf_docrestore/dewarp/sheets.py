@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.dewarp.images import as_rgb, shrunk, size_of
 from ocrmypdf_docrestore.dewarp.model import Model, Sighting
 from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE, Subject, enclosing_box, smoothed, with_margin
 from ocrmypdf_docrestore.dewarp.warp import CORNERS, FRAME, GRID_SIDE, Warp, interpolate, lattice
+from ocrmypdf_docrestore.imaging.resampling import as_rgb, shrunk, size_of
 
 SHEET_PIXELS = 350  # the sheet's size, as the root of its area, in the photos that the networks learnt from
 SMALLEST_SHEET = 0.015  # share of the frame; anything smaller has too few pixels to read

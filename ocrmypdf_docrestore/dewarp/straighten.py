@@ -12,10 +12,10 @@ from scipy import sparse
 from scipy.linalg import solveh_banded
 
 from ocrmypdf_docrestore.dewarp import lines
-from ocrmypdf_docrestore.dewarp.images import size_of
 from ocrmypdf_docrestore.dewarp.ink import Ink
 from ocrmypdf_docrestore.dewarp.lines import Links
-from ocrmypdf_docrestore.dewarp.warp import Warp, interpolate, lattice
+from ocrmypdf_docrestore.dewarp.warp import CORNERS, Warp, interpolate, lattice
+from ocrmypdf_docrestore.imaging.resampling import size_of
 
 NODES = 45  # a side; one every 5 to 7 mm of A4
 RESULT_SIDE = 97  # points; finer than both the nodes and a network's grid
@@ -29,6 +29,9 @@ LEAST_EVIDENCE = 12.0  # stretches of print; with fewer, the page holds still
 LINE_STIFFNESS = (0.08, 0.001, 0.0001)
 MARGIN_STIFFNESS = (0.8, 0.003, 0.0002)  # margins are few and rough, so each moves a wide area gently
 ROW_ANCHOR = 0.01  # cost of moving a whole row; squeezing rows together would flatten any slope
+PLANE_ROUNDS = 2
+CORNER_STIFFNESS = 2e-3  # cost of moving a corner, which holds it where no line says otherwise
+TRANSPOSED = [0, 3, 2, 1]  # the order of the corners when x and y are exchanged
 SPACING_STIFFNESS = 2.0  # times as stiff across the lines, since uneven moves there distort letters
 
 
@@ -88,11 +91,44 @@ def _moved(page: Warp, moves: np.ndarray) -> Warp:
     return Warp.through(page(Warp(np.eye(3), steps).inverse(lattice(RESULT_SIDE))))
 
 
+def _corner_moves(links: Links, size: tuple[int, int]) -> np.ndarray:
+    """How far down each corner must move, as a share of the page's height, to level most of the links.
+
+    The top and the bottom edge only turn about their middles, since squeezing the page would level anything.
+    """
+    turns = np.array([[-1, 0], [1, 0], [0, 1], [0, -1]])
+
+    def shares(points: np.ndarray) -> np.ndarray:
+        return np.prod(1 - np.abs(points[:, None] / size - CORNERS), axis=2) @ turns
+
+    difference, rise = shares(links.start) - shares(links.end), (links.end - links.start)[:, 1]
+    weight = links.weight
+    for _ in range(2 * REWEIGHTINGS):
+        weighted = difference.T * weight
+        moves = np.linalg.solve(weighted @ difference + CORNER_STIFFNESS * np.eye(2), weighted @ rise)
+        weight = links.weight / (1 + (difference @ moves - rise) ** 2)
+    return turns @ moves / size[1]
+
+
+def level_plane(ink: Ink, page: Warp) -> Warp:
+    """The plane near a map on which the text is most nearly level, and its margins plumb."""
+    page = page.plane()
+    for done in range(PLANE_ROUNDS):
+        drawn = ink.drawn(page)
+        down = _corner_moves(lines.along_lines(lines.lettering(drawn), far=done > 0), size_of(drawn))
+        across = _corner_moves(lines.down_page(drawn), size_of(drawn.T))[TRANSPOSED]
+        moves = (
+            np.column_stack([down, across])[TRANSPOSED] if ink.sideways else np.column_stack([across, down])
+        )
+        page = Warp.onto(page((CORNERS - moves).astype(np.float32)[None])[0])
+    return page
+
+
 def straighten(ink: Ink, page: Warp) -> Warp:
     """Straighten a page whose lines are already within about 20° of an axis."""
     for done in range(ROUNDS):
         drawn = ink.drawn(page)
-        down = levelling(lines.along_lines(drawn, far=done >= NEAR_ROUNDS), size_of(drawn), LINE_STIFFNESS)
+        down = levelling(lines.meant_level(drawn, far=done >= NEAR_ROUNDS), size_of(drawn), LINE_STIFFNESS)
         across = np.zeros_like(down)
         if done >= NEAR_ROUNDS - 1:
             across = levelling(lines.down_page(drawn), size_of(drawn.T), MARGIN_STIFFNESS).T

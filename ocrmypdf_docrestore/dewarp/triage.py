@@ -9,10 +9,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ocrmypdf_docrestore.dewarp import lines
-from ocrmypdf_docrestore.dewarp.images import as_grey, as_rgb, box, closed, shrunk, size_of
+from ocrmypdf_docrestore.dewarp.images import box, closed
 from ocrmypdf_docrestore.dewarp.ink import Ink, marks_of
 from ocrmypdf_docrestore.dewarp.sheets import Sheet
-from ocrmypdf_docrestore.dewarp.warp import FRAME, pixel_centres
+from ocrmypdf_docrestore.dewarp.warp import CORNERS, FRAME, pixel_centres
+from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, shrunk, size_of
 
 LEAST_EVIDENCE = 40.0  # stretches of print; fewer cannot show a curve
 SLOPE_OUTLIER = 0.03  # a link this far from the trend counts half
@@ -22,6 +23,8 @@ SLIGHT_BEND = 0.006  # enough where something else also points to a camera
 BEND_LIMITS = ((240, 0.03), (195, 0.014), (0, SLIGHT_BEND))
 SCANNER_WHITE = BEND_LIMITS[0][0]
 TURNED = 0.1  # slope; a sheet is seldom laid this crookedly on a scanner
+SCANNER_DPI = (150, 200, 240, 300, 400, 600, 1200)
+CONVERGING = 0.03  # share by which opposite edges differ in length; the network's error is under half of it
 LEAST_DESK = 0.04  # share of the frame
 SCANNER_LID = (55, 215)  # of 255; darker is an open lid or a library's black cloth, lighter a closed lid
 DESK_CONTRAST = 25  # of 255, in some channel, between the paper and what surrounds it
@@ -48,7 +51,9 @@ class Survey:
     def of(cls, photo: np.ndarray) -> Survey:
         ink = Ink.of(photo, FRAME, size_of(photo))
         drawn = ink.drawn(FRAME)
-        links = lines.along_lines(drawn)
+        links = lines.along_lines(lines.lettering(drawn))  # A chart's lines say nothing of the paper.
+        if links.evidence < LEAST_EVIDENCE:
+            links = lines.along_lines(drawn)
         blank = closed(as_grey(shrunk(photo, 300)), 7)
         paper = float(np.percentile(blank, 65))
         if links.evidence < LEAST_EVIDENCE:
@@ -74,6 +79,19 @@ def fills_with_white(photo: np.ndarray) -> bool:
     blank = closed(as_grey(shrunk(photo, 300)), 7)
     border = np.concatenate([blank[2], blank[-3], blank[:, 2], blank[:, -3]])
     return bool(min(np.percentile(blank, 10), np.percentile(border, 25)) >= SCANNER_WHITE)
+
+
+def is_scanner_resolution(dpi: float | None) -> bool:
+    return bool(dpi and np.isclose(dpi, SCANNER_DPI, rtol=0.01).any())
+
+
+def converges(sheet: Sheet, photo_size: tuple[int, int]) -> bool:
+    """Whether the sheet lies wholly in the frame and is seen in perspective, which no scanner gives."""
+    corners = sheet.warp(CORNERS[None])[0]
+    edges = np.linalg.norm((corners - np.roll(corners, 1, axis=0)) * photo_size, axis=1)
+    return bool(
+        np.abs(corners - 0.5).max() < 0.5 and np.abs(np.log(edges[:2] / edges[2:])).max() > CONVERGING
+    )
 
 
 def lies_on_desk(photo: np.ndarray, sheet: Sheet, survey: Survey) -> bool:

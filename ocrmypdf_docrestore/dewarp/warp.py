@@ -15,6 +15,7 @@ CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 GRID_SIDE = 65  # points; one every 4 mm of A4 follows a crease closely enough
 INVERSE_STEPS = 14  # enough to settle where the paper is foreshortened to a quarter
 INVERSE_DAMPING = 0.85  # below 1, so that the iteration also converges where the map stretches twofold
+LEAST_CELL = 0.04  # of the median area of a map's cells
 DENSE_STEP = 4  # pixels between exact evaluations of a map; the rest are interpolated
 
 
@@ -82,6 +83,11 @@ class Warp:
     def grid(self, side: int = GRID_SIDE) -> np.ndarray:
         return self(lattice(side))
 
+    def folds(self) -> bool:
+        """Whether some part of the page is mirrored, or squeezed so much that it is as good as hidden."""
+        areas = cell_areas(self.grid(33))
+        return not (np.median(areas) > 0 and areas.min() > LEAST_CELL * np.median(areas))
+
     def plane(self) -> Warp:
         return Warp(self.homography, np.zeros((2, 2, 2), np.float32))
 
@@ -89,7 +95,8 @@ class Warp:
         """The map of a rectangle of the page, which may reach beyond it."""
         size, origin = np.array([right - left, bottom - top], np.float32), np.array([left, top], np.float32)
         placement = np.array([[size[0], 0, left], [0, size[1], top], [0, 0, 1]])
-        bend = interpolate(self.bend, lattice(max(self.bend.shape[:2])) * size + origin) / size
+        side = int(max(self.bend.shape[:2]) * np.clip(size.max(), 1, 3))
+        bend = interpolate(self.bend, lattice(side) * size + origin) / size
         return Warp(self.homography @ placement, bend)
 
     def sample(

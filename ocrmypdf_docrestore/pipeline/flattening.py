@@ -110,6 +110,10 @@ def _flatten(photo: _Photo, settings: Settings, steps: Steps) -> _Flattened:
         if not proposal.pages:
             raise RefusalError("; ".join(reasons))
         pictures, faults = _checked(pixels, proposal.pages)
+        for _ in range(MENDING_ROUNDS):
+            if proposal.widened and (left_out := [one.box for one in faults if one.kind == "outside"]):
+                proposal = proposal.widened(left_out)
+                pictures, faults = _checked(pixels, proposal.pages)
         if not faults:
             return _Flattened(
                 photo, pictures, [page.grid for page in proposal.pages], proposal.method, reasons

@@ -24,12 +24,13 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from ocrmypdf_docrestore.dewarp import Model, flatten, load_model
-from ocrmypdf_docrestore.dewarp.images import as_grey, closed, size_of
+from ocrmypdf_docrestore.dewarp.images import closed
 from ocrmypdf_docrestore.dewarp.model import Sighting
 from ocrmypdf_docrestore.dewarp.proportions import page_size
 from ocrmypdf_docrestore.dewarp.sheets import Finder
 from ocrmypdf_docrestore.dewarp.warp import FRAME, Warp
 from ocrmypdf_docrestore.imaging.network import InferenceSession, open_network
+from ocrmypdf_docrestore.imaging.resampling import as_grey, size_of
 
 SETS = ("invoices", "docunet")
 LARGE_PHOTOS = ("book_figure_exif6.jpg", "docaligner_pmc.jpg", "spread_ru_1.jpg")  # 12 megapixels each

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ocrmypdf_docrestore.dewarp.images import as_grey, closed
+from ocrmypdf_docrestore.dewarp.images import closed
+from ocrmypdf_docrestore.imaging.resampling import as_grey
 from ocrmypdf_docrestore.training import examples
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from ocrmypdf_docrestore.dewarp import Model, flatten, load_model
-from ocrmypdf_docrestore.dewarp.images import as_grey, shrunk, size_of
+from ocrmypdf_docrestore.dewarp import FlatPage, Model, flatten, load_model, proposals
 from ocrmypdf_docrestore.dewarp.model import SHIPPED, Sighting
 from ocrmypdf_docrestore.dewarp.sheets import Finder
+from ocrmypdf_docrestore.dewarp.warp import Warp, pixel_centres
+from ocrmypdf_docrestore.imaging.resampling import as_grey, shrunk, size_of
 from ocrmypdf_docrestore.training import examples, textures
 from tests.dewarp.scenes import fixture, flat_page, ink_shift
 
@@ -73,6 +74,64 @@ def test_a_photo_of_no_document_is_left_alone(make):
     for seed in range(3):
         photo = cv2.convertScaleAbs(make(np.random.default_rng(seed), (800, 600)), alpha=255)
         assert flattened(photo).pages == ()
+
+
+def charted() -> np.ndarray:
+    """The page with two lines that rise by 8 in 100, in the gap under its text."""
+    page = flat_page().copy()
+    page[1350:] = page[0, 0]
+    for start in (1700, 1850):
+        cv2.line(page, (200, start), (1300, start - 88), (30, 30, 30), 3, cv2.LINE_AA)
+    return page
+
+
+def photographed(page: np.ndarray, desk: tuple[int, int, int], narrowing: float) -> tuple[np.ndarray, Warp]:
+    sheet = Warp.onto(np.array([[0.1 + narrowing, 0.1], [0.9 - narrowing, 0.1], [0.9, 0.9], [0.1, 0.9]]))
+    places = sheet.inverse(pixel_centres(1500, 2100)) * size_of(page)
+    return cv2.remap(page, places.astype(np.float32), None, cv2.INTER_LINEAR, borderValue=desk), sheet
+
+
+def rise_of_chart(truth: Warp, page: FlatPage) -> float:
+    """The slope, on a flat page of A4, of a line that is drawn rising by 0.08."""
+    ends = truth(np.array([[(200, 1700), (1300, 1612)]], np.float32) / np.float32(examples.PAGE_SIZE))
+    run, fall = np.diff(Warp.through(page.grid).inverse(ends)[0], axis=0)[0] * examples.PAGE_SIZE
+    return -fall / run
+
+
+def test_a_flat_sheet_is_not_bent_and_its_chart_keeps_its_slope():
+    photo, truth = photographed(charted(), (110, 80, 50), 0.06)
+    result = flattened(photo)
+    assert result.method == "perspective"
+    assert rise_of_chart(truth, result.pages[0]) == pytest.approx(0.08, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("desk", "evidence", "is_photo"),
+    [
+        ((150, 40, 40), {}, True),
+        ((150, 40, 40), {"dpi": 200}, False),
+        ((10, 10, 10), {}, False),
+        ((10, 10, 10), {"camera": True}, True),
+    ],
+)
+def test_resolution_and_camera_tags_decide_about_a_square_sheet(desk, evidence, is_photo):
+    photo, _ = photographed(charted(), desk, 0)
+    assert bool(next(proposals(photo, load_model(None), always=False, **evidence)).pages) == is_photo
+
+
+def test_a_tilted_sheet_on_black_is_a_photo():
+    assert flattened(photographed(flat_page(), (10, 10, 10), 0.04)[0]).pages
+
+
+def test_a_page_is_widened_at_its_own_scale_to_hold_what_was_left_out():
+    photo, _ = photographed(flat_page(), (110, 80, 50), 0.06)
+    offered = proposals(photo, load_model(None), always=False)
+    tight = next(offered)
+    wide, gentler = tight.widened([(1400, 900, 1480, 960)]), next(offered)
+    corner = np.array([[(1480 / 1500, 960 / 2100)]], np.float32)
+    places = [Warp.through(one.pages[0].grid).inverse(corner)[0, 0, 0] for one in (tight, wide, gentler)]
+    assert places[0] > 1 > places[1] == places[2]
+    assert len(wide.pages[0].pixels) == len(tight.pages[0].pixels)
 
 
 def test_always_flattens_a_scan_and_keeps_it_straight():

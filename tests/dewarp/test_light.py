@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from ocrmypdf_docrestore.dewarp.images import as_grey
-from ocrmypdf_docrestore.dewarp.light import even_light
+from ocrmypdf_docrestore.dewarp.light import broad_light, even_light
+from ocrmypdf_docrestore.imaging.resampling import as_grey
 from tests.dewarp.scenes import flat_page
 
 GLYPH = 0.01
@@ -72,3 +72,14 @@ def test_a_sliver_of_desk_is_painted_out():
     page, off_sheet = flat_page().copy(), np.zeros((100, 100), np.float32)
     page[:, :20], off_sheet[:, :2] = (90, 50, 20), 1
     assert even_light(page, GLYPH, off_sheet)[:, :30].min() > 200
+
+
+def test_the_broad_light_keeps_the_faintest_tint_and_leaves_the_desk_dark():
+    page, off_sheet = flat_page().astype(np.float32), np.zeros((100, 100), np.float32)
+    page[TINT] *= 0.96
+    page[:, :160], off_sheet[:, :11] = 70, 1
+    lit = (page * np.linspace(0.6, 0.9, len(page))[:, None, None]).astype(np.uint8)
+    grey = as_grey(broad_light(lit, GLYPH, off_sheet))
+    assert np.percentile(grey[MARGIN], [1, 99]) == pytest.approx([244, 244], abs=6)
+    assert np.median(grey[TINT]) / np.median(grey[1930:1970, 750:1300]) == pytest.approx(0.96, abs=0.01)
+    assert grey[:, :140].max() < 90

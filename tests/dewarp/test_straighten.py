@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 from ocrmypdf_docrestore.dewarp import books, checks, lines
-from ocrmypdf_docrestore.dewarp.images import size_of
 from ocrmypdf_docrestore.dewarp.ink import Ink
 from ocrmypdf_docrestore.dewarp.sheets import Sheet
 from ocrmypdf_docrestore.dewarp.straighten import straighten
 from ocrmypdf_docrestore.dewarp.warp import FRAME, Warp, lattice
+from ocrmypdf_docrestore.imaging.resampling import size_of
 from tests.dewarp.scenes import flat_page, ink_shift
 
 
