@@ -11,7 +11,7 @@ PARTIAL_SUFFIX = ".docrestore-partial"
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """A path beside `target` to write to. It takes `target`'s place if the block ends without an error."""
+    """Yield a path to write to, which takes `target`'s place if the block ends without an error."""
     partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         yield partial
@@ -21,7 +21,7 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def move_into_place(finished: Path, target: Path) -> None:
-    """On disk first, so that a power cut cannot leave the name without the data."""
+    """Flush the file to disk and rename it, so that a power cut cannot leave the name without the data."""
     with finished.open("r+b") as file:
         os.fsync(file.fileno())
     finished.replace(target)

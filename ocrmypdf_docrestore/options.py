@@ -67,7 +67,7 @@ class Settings(BaseModel):
 
 
 def settings_from(keywords: Mapping[str, Any], environment: Mapping[str, str]) -> Settings | None:
-    """The settings of a job, or None if it does not ask for the plugin. Keywords outrank the environment."""
+    """Return a job's settings, or None if it does not want the plugin. Keywords outrank the environment."""
     names = [SWITCH, *(f"{SWITCH}_{field}" for field in Settings.model_fields)]
     inherited = {name: environment[name.upper()] for name in names if environment.get(name.upper())}
     own = {name: value for name, value in keywords.items() if name.startswith(SWITCH) and value is not None}

@@ -32,7 +32,7 @@ def threads(count: int) -> Iterator[None]:
 
 
 def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order. Items are drawn in the caller's thread, and only as they are needed."""
+    """Yield the results in order. Items are drawn in the caller's thread, and only as they are needed."""
     if (current := _pool.get()) is None:
         yield from map(work, items)
         return

@@ -10,7 +10,7 @@ from ocrmypdf_docrestore.audit.record import Digest
 
 
 def digest(name: str, source: bytes | Path | IO[bytes]) -> Digest:
-    """An open file is read from its start, and left there."""
+    """Hash bytes or a file. An open file is read from its start, and left there."""
     if isinstance(source, bytes | Path):
         with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
             return digest(name, file)
@@ -21,5 +21,5 @@ def digest(name: str, source: bytes | Path | IO[bytes]) -> Digest:
 
 
 def printable(name: str) -> str:
-    """A file name, with any bytes that are not UTF-8 escaped."""
+    """Return a file name, with any bytes that are not UTF-8 escaped."""
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -12,7 +12,7 @@ MOST_ILLUSTRATED = 150
 
 
 def illustrated(pages: list[PageRecord]) -> list[PageRecord]:
-    """The pages that changed most: flattened ones first, then by words rolled back and by pixels."""
+    """Return the pages that changed most: flattened ones first, then by words rolled back and by pixels."""
 
     def change(page: PageRecord) -> tuple[bool, bool, int, int]:
         return (

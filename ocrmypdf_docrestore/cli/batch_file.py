@@ -43,7 +43,7 @@ def record_of(target: Path) -> Path:
 
 
 def process(work: Work) -> Outcome:
-    """Never raises: a bad file must not end the batch."""
+    """Process one file. This never raises, because a bad file must not end the batch."""
     try:
         with host.quietly():
             return _process(work)

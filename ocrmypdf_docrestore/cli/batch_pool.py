@@ -16,7 +16,7 @@ Pool = Callable[[], AbstractContextManager[tuple[Executor, int]]]
 
 
 def outcomes(pool: Pool, works: Iterable[Work]) -> Iterator[tuple[Work, Outcome]]:
-    """A file that kills its process breaks a local pool. Then each file that was in it is tried alone."""
+    """Yield each file's outcome. If a dying process breaks the pool, each file in it is tried alone."""
     waiting = iter(works)
     while suspects := (yield from _until_broken(pool, waiting)):
         for work in suspects:

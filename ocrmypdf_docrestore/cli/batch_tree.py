@@ -16,7 +16,7 @@ SUFFIXES = re.compile(r"\.(pdf|tiff?|jpe?g|jfif|mpo|png|hei[cf]|avif|webp|bmp|gi
 def pairs(
     source: Path, target: Path, ignored: Callable[[Path], None], unreadable: Callable[[OSError], None]
 ) -> Iterator[tuple[Path, Path]]:
-    """Each input with its output. A PDF keeps its name and a picture gains .pdf, so names stay apart."""
+    """Yield each input with its output. A PDF keeps its name and a picture gains .pdf."""
     for name, folders, files in os.walk(source, onerror=unreadable):
         folder = Path(name)
         folders[:] = sorted(one for one in folders if not one.startswith(".") and folder / one != target)
@@ -33,7 +33,7 @@ def pairs(
 
 
 def remove_partials(target: Path) -> None:
-    """What killed workers left behind."""
+    """Delete what killed workers left behind."""
     for partial in list(target.rglob(f".*{PARTIAL_SUFFIX}")):
         shutil.rmtree(partial, ignore_errors=True)
 
@@ -48,5 +48,5 @@ def _names(path: Path) -> Iterator[str]:
 
 
 def _folded(name: str) -> str:
-    """Names that some file system takes for the same."""
+    """Return a key that is equal for names that some file system takes for the same."""
     return unicodedata.normalize("NFC", name).casefold()

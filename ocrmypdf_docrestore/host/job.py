@@ -63,7 +63,7 @@ class Job:
         return cls(options, settings) if settings else None
 
     def description(self) -> dict[str, str]:
-        """The options that bear on the result. Ask before the job starts, since the host rewrites some."""
+        """Return the options that bear on the result. Ask before the job starts: the host rewrites some."""
         own = self.settings.model_dump(exclude={"report"}, exclude_none=True)
         if (
             own["light"] == "auto"
@@ -125,11 +125,11 @@ class Job:
         return Path(target).name if isinstance(target, str | Path) and target != "-" else "stream"
 
     def selects(self, page: int) -> bool:
-        """Whether --pages includes this one, counted from 0."""
+        """Tell whether --pages includes this one, counted from 0."""
         return not isinstance(self.options.pages, set) or page in self.options.pages
 
     def progress(self, description: str, total: int, unit: str) -> ProgressBar:
-        """The host's bar. Before optimisation no hook is told of another plugin's, so it is the stock one."""
+        """Return the host's stock bar, since before optimisation no hook is told of another plugin's."""
         bar: type[RichProgressBar] = concurrency.get_progressbar_class()
         return bar(
             total=total, desc=description, unit=unit, disable=not (self.options.progress_bar and total)
@@ -152,7 +152,7 @@ class Job:
 
 
 def private_copy(pdfinfo: PdfInfo) -> Path:
-    """The input as the host keeps it in its work folder. Never the user's own file."""
+    """Return the host's copy of the input in its work folder, which is never the user's own file."""
     origin = Path(pdfinfo.filename)
     if origin.is_symlink() or origin.name != "origin.pdf":
         raise RuntimeError(f"{origin} is not in OCRmyPDF's work folder")

@@ -52,7 +52,7 @@ class Optimizer:
         return self.context.work_folder
 
     def run(self, source: Path, target: Path) -> Path:
-        """The stock optimiser. It leaves alone JBIG2, and any image that has a /Decode array."""
+        """Run the stock optimiser. It leaves alone JBIG2, and any image that has a /Decode array."""
         level = self.context.options.optimize
         context = _with_options(self.context, optimize=min(level, 1) if self.keeps_pixels else level)
         return optimize.optimize_pdf(source, target, context, self.executor, self.linearize)[0]
@@ -68,11 +68,11 @@ class Optimizer:
         return self.run(saved, target)
 
     def recognised(self, page: int) -> bool:
-        """Whether this job gave the page a text layer."""
+        """Tell whether this job gave the page a text layer."""
         return self._work_file(page, "ocr_hocr.hocr").exists()
 
     def reading(self, page: int) -> tuple[Path, Path] | None:
-        """The image that the host gave Tesseract for this page and its hOCR, if read as the guard reads."""
+        """Return the page's image and hOCR in the work folder, if the host read it as the guard would."""
         options = self.context.options
         image, hocr = (self._work_file(page, name) for name in ("ocr.png", "ocr_hocr.hocr"))
         engine = type(self.context.plugin_manager.get_ocr_engine(options=options)).__name__

@@ -25,7 +25,7 @@ class JobError(Exception):
 
 
 def job_for_files(arguments: argparse.Namespace, source: Path | IO[bytes], target: Path | str) -> Job:
-    """A job of our own, with the options from `parse_arguments`."""
+    """Return a job of our own, with the options from `parse_arguments`."""
     files = {"input_file": source, "output_file": target, "docrestore": True}
     try:
         options = cli.namespace_to_options(argparse.Namespace(**vars(arguments) | files))

@@ -7,19 +7,19 @@ from ocrmypdf_docrestore.imaging.resampling import Shape
 
 
 def flat(colour: tuple[int, ...], shape: Shape) -> np.ndarray:
-    """An image of one grey or RGB colour."""
+    """Return an image of one grey or RGB colour."""
     row = np.tile(np.array(colour, np.uint8), (1, shape[1], 1))
     pixels = row.repeat(shape[0], axis=0)
     return pixels[..., 0] if len(colour) == 1 else pixels
 
 
 def median_colour(samples: np.ndarray) -> tuple[int, ...]:
-    """The median of each channel of N or N×3 samples."""
+    """Return the median of each channel of N or N×3 samples."""
     return tuple(int(value) for value in np.atleast_1d(np.median(samples, axis=0)))
 
 
 def seeded(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-    """The connected parts of a 0/1 `mask` that hold a seed."""
+    """Return the connected parts of a 0/1 `mask` that hold a seed."""
     count, labels = cv2.connectedComponents(mask, connectivity=8)
     where = np.flatnonzero(mask.view(bool))
     owners: np.ndarray = labels.ravel()[where]

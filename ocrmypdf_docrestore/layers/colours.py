@@ -68,7 +68,7 @@ class Colours:
 
 
 def measure_colours(scan: Scan, coverage: np.ndarray, pictures: np.ndarray) -> Colours:
-    """`coverage` is the stencil on the grid, 0 to 255; `pictures` is a 0/1 mask on the grid."""
+    """Measure paper and ink. `coverage` is the stencil from 0 to 255 and `pictures` a mask, on the grid."""
     traced = (coverage > 0).view(np.uint8)
     halo = cv2.dilate(traced, square(HALO * scan.grid_dpi))
     hidden = pictures | halo
@@ -103,7 +103,7 @@ def _tinged(cells: np.ndarray) -> np.ndarray:
 
 
 def plain_colour(paper: np.ndarray) -> Colour | None:
-    """The one colour that will do for all of `paper`, if there is one."""
+    """Return the one colour that will do for all of `paper`, if there is one."""
     cells = paper.reshape(paper.shape[0] * paper.shape[1], -1)
     colour = median_colour(cells)
     off = cells - np.array(colour, np.int16)
@@ -112,7 +112,7 @@ def plain_colour(paper: np.ndarray) -> Colour | None:
 
 
 def _paper_under(grid: np.ndarray, hidden: np.ndarray, pictures: np.ndarray) -> np.ndarray:
-    """The paper's colour in each spot, from the pixels that are not `hidden`."""
+    """Return the paper's colour in each spot, from the pixels that are not `hidden`."""
     grey = as_grey(grid)
     tone = fill_in(grey, 1 - hidden, SPOT)
     if grid.ndim == 2:
@@ -125,28 +125,28 @@ def _paper_under(grid: np.ndarray, hidden: np.ndarray, pictures: np.ndarray) -> 
 
 
 def _ink_image(spots: np.ndarray, inked: np.ndarray, unusual: np.ndarray, usual: Colour) -> np.ndarray:
-    """The `unusual` spots' own colours, on an image that is otherwise as plain as it can be."""
+    """Draw the `unusual` spots' own colours on an image that is otherwise as plain as it can be."""
     plain = flat(usual, shape_of(spots))
     filled = fill_in(cv2.copyTo(spots, unusual, plain.copy()), inked)
     return cv2.copyTo(filled, cv2.dilate(unusual, square(INK_MARGIN)), plain)
 
 
 def _colour_taking(taken: np.ndarray, weight: np.ndarray, paper: np.ndarray) -> np.ndarray:
-    """For each spot, the colour that takes the light `taken` from `paper` by covering `weight`/255 of it."""
+    """Return the colour that takes the light `taken` from `paper` by covering `weight`/255 of each spot."""
     light = blur(reduce(taken, SPOT).astype(np.float32), 1)
     share = np.maximum(blur(weight.astype(np.float32), 1), 1) / 255
     return np.clip(paper - light / per_channel(share, light), 0, 255).astype(np.uint8)
 
 
 def _stroke_width(coverage: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """In grid pixels for each spot: the ink, over what is lost by making every stroke one pixel thinner."""
+    """Estimate each spot's stroke width in grid pixels: its ink, over what thinning by one takes away."""
     lost = reduce(cv2.subtract(coverage, cv2.erode(coverage, np.ones((2, 2), np.uint8))), SPOT)
     ink, loss = (blur(image.astype(np.float32), WIDTH_REACH) for image in (weight, lost))
     return ink / np.maximum(loss, 0.01)
 
 
 def _usual_ink(inks: np.ndarray, weights: np.ndarray) -> Colour:
-    """The hue of most of the N×channels `inks`, at the darkness of the heavier strokes."""
+    """Return the hue of most of the N×channels `inks`, at the darkness of the heavier strokes."""
     inks = inks[weights >= np.median(weights)]
     level = inks.mean(axis=1, keepdims=True)
     colour = np.median(inks - level, axis=0) + np.percentile(level, 100 - USUAL_PERCENTILE)
@@ -156,11 +156,11 @@ def _usual_ink(inks: np.ndarray, weights: np.ndarray) -> Colour:
 def _differs(
     inks: np.ndarray, cores: np.ndarray, papers: np.ndarray, usual: Colour, thin: np.ndarray
 ) -> list[np.ndarray]:
-    """For N×channels inks on their papers: which differ a little from the usual ink, and which clearly."""
+    """Tell which of the N×channels inks differ a little from the usual ink, and which differ clearly."""
     full = papers - np.array(usual, np.float32)
 
     def compared(colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The strength beside the usual ink's, and the hue that is left when that is allowed for."""
+        """Return the strength beside the usual ink's, and the hue that is left when that is allowed for."""
         strength = (papers - colours).mean(axis=1) / np.maximum(full.mean(axis=1), 1)
         return strength, np.abs(papers - colours - strength[:, None] * full).max(axis=1)
 

@@ -55,7 +55,7 @@ MIN_USUAL_PAPER = 215
 
 
 def darkness_of(scan: Scan) -> np.ndarray:
-    """255·(1 − grey/paper), where paper is the page with every stroke closed over."""
+    """Return 255·(1 − grey/paper), where paper is the page with every stroke closed over."""
     factor = max(1, round(scan.dpi / PAPER_DPI))
     small = reduce(scan.grey, factor)
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(WIDEST_STROKE / 2 * scan.dpi / factor))
@@ -87,7 +87,7 @@ class Strokes:
         return cls(max(level, MIN_INK_LEVEL), level / max(slope, 1) / dpi)
 
     def would_clog(self, ink: np.ndarray, dpi: float) -> bool:
-        """Whether the print is so blurred that its stencil `ink` closes counters and joins "rn" into "m"."""
+        """Tell whether the print is so blurred that its stencil `ink` would join "rn" into "m"."""
         if self.edge > SOFTEST_EDGE:
             return True
         if self.level >= UNRESOLVED_LEVEL:
@@ -97,7 +97,7 @@ class Strokes:
 
 
 def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> np.ndarray:
-    """The 0/1 stencil of what is about as dark as `strokes` or darker, upsampled if `dpi` is low."""
+    """Return the 0/1 stencil of what is about as dark as `strokes` or darker, upsampled if `dpi` is low."""
     gain, edge_share, faintest_share = (
         float(np.interp(strokes.edge, CRISP_AND_SOFT, pair))
         for pair in (SHARPEN_GAIN, EDGE_SHARE, FAINTEST_SHARE)
@@ -118,6 +118,6 @@ def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> np.ndarray:
 
 
 def _grain(darkness: np.ndarray) -> float:
-    """The darkness that the paper's own texture stays under."""
+    """Return the darkness that the paper's own texture stays under."""
     half_sigma = float(np.percentile(darkness[::7, ::7], 69))  # the median is 0; higher up lies the ink
     return GRAIN_SIGMAS * 2 * half_sigma

@@ -71,7 +71,7 @@ def cut_patches(
 
 
 def _windows(cells: np.ndarray, unit: int, inset: int) -> tuple[Box, ...]:
-    """Boxes that cover `cells`, of side `unit`, less a rim of `inset` around each area."""
+    """Return boxes that cover `cells`, of side `unit`, less a rim of `inset` around each area."""
     parts = cv2.erode(cells.repeat(3, axis=0).repeat(3, axis=1), square(1)) if inset else cells
     starts = (0, inset, unit - inset) if inset else (0,)
 

@@ -32,7 +32,7 @@ HOLE_SHARE = 0.05
 
 
 def find_pictures(scan: Scan) -> np.ndarray:
-    """A 0/1 mask of the cells that belong to pictures."""
+    """Return a 0/1 mask of the cells that belong to pictures."""
     halved = reduce(as_grey(scan.grid), 2)
     grey, inch = reduce(halved, COARSE // 2), scan.grid_dpi / COARSE
     paper = np.percentile(grey, PAPER_PERCENTILE)

@@ -32,7 +32,7 @@ ALONE = 0.05
 def ink_alone(
     separation: Separation, plan: Plan, layering: Layering, words: Iterable[Box]
 ) -> Layering | None:
-    """`layering` without colour layers, if it needs none. `words` were surely read, and are letters."""
+    """Return `layering` without colour layers, if it needs none. `words` were surely read as letters."""
     scan, colours = separation.scan, separation.colours
     rim = max(1, round(RIM * scan.grid_dpi / CELL))
     inner = colours.paper[rim:-rim, rim:-rim]
@@ -69,7 +69,7 @@ def _is_dirt(separation: Separation, leftovers: np.ndarray, words: Iterable[Box]
 
 
 def _clusters(mask: np.ndarray, dpi: float) -> list[Box]:
-    """The boxes of what is not `ALONE`, taken together. Nothing may lie in the rim."""
+    """Return the boxes of what is not `ALONE`, taken together. Nothing may lie in the rim."""
     reach = max(1, round(ALONE / 2 * dpi))
     stats = cv2.connectedComponentsWithStats(cv2.dilate(mask, square(reach)))[2][1:].tolist()
     return [(x + reach, y + reach, x + width - reach, y + height - reach) for x, y, width, height, _ in stats]

@@ -78,7 +78,7 @@ class Plan:
         return mask_of((scaled(box, 1 / self.factor) for box in boxes), shape_of(self.faint))
 
     def untraced(self) -> "Plan":
-        """The plan with the source's own pixels wherever there is ink."""
+        """Return the plan with the source's own pixels wherever there is ink."""
         return replace(self, pictures=self.pictures | touching(self.halo, CELL))
 
 

@@ -10,12 +10,12 @@ from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Patches
 
 
 def coverage_of(ink: np.ndarray, shape: Shape, factor: int) -> np.ndarray:
-    """How much of each pixel a stencil covers, 0 to 255, on a source of `shape` reduced by `factor`."""
+    """Return how much of each pixel a stencil covers, 0 to 255, on `shape` reduced by `factor`."""
     return reduce(stretch(ink * np.uint8(255), shape), factor)
 
 
 def render(layering: Layering, factor: int = 1) -> np.ndarray:
-    """The page at the source's size reduced by `factor`."""
+    """Draw the page at the source's size reduced by `factor`."""
     rows, columns = (-(-side // factor) for side in layering.shape)
     page = _sheet(layering.paper, (rows, columns), grey=False)
     _paste(page, layering.marks, factor, grey=False)
@@ -27,7 +27,7 @@ def render(layering: Layering, factor: int = 1) -> np.ndarray:
 
 
 def render_for_reading(layering: Layering) -> np.ndarray:
-    """The page in grey at its stencil's size, where nothing smooths the stencil's mistakes away."""
+    """Draw the page in grey at its stencil's size, where nothing smooths the stencil's mistakes away."""
     shape = layering.sharpest_shape
     under = _sheet(layering.paper, layering.shape, grey=True)
     _paste(under, layering.marks, 1, grey=True)

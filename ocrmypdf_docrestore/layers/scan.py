@@ -51,13 +51,13 @@ class Scan:
 
 
 def middle_of(image: np.ndarray) -> np.ndarray:
-    """A part that is likely to hold text and none of the sheet's surround."""
+    """Return a part that is likely to hold text and none of the sheet's surround."""
     rows, columns = image.shape
     return image[rows // 5 : rows - rows // 3, columns // 5 : columns - columns // 5]
 
 
 def glyph_side(blots: np.ndarray) -> float | None:
-    """The shorter side of the median one of the 0/1 `blots`, in pixels, if they look like text."""
+    """Return the shorter side of the median one of the 0/1 `blots`, in pixels, if they look like text."""
     stats = cv2.connectedComponentsWithStats(blots)[2][1:]
     glyphs = stats[stats[:, cv2.CC_STAT_AREA] >= MIN_GLYPH_AREA]
     if len(glyphs) < MIN_GLYPHS or blots.mean() > MAX_INK_SHARE:

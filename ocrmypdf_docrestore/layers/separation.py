@@ -113,5 +113,5 @@ class Separation:
 
 
 def _hidden_by(pictures: np.ndarray, scan: Scan) -> np.ndarray:
-    """0/1 on the grid: what the windows of these cells cover, which is all but one pixel around each area."""
+    """Return a mask on the grid of what these cells' windows cover: each area but for a rim of one pixel."""
     return cv2.erode(enlarge(pictures, CELL, shape_of(scan.grid)), square(1))

@@ -82,7 +82,7 @@ class ShownImage:
 
 
 def replace_page(pdf: pikepdf.Pdf, number: int, pictures: Sequence[Picture], space: pikepdf.Object) -> None:
-    """The page's own object shows the first picture, so that bookmarks and links still lead to it."""
+    """Put the pictures in a page's place. Its own object shows the first, so that links still lead to it."""
     for offset, picture in enumerate(pictures):
         if offset:
             pdf.pages.insert(number + offset, pikepdf.Page(pdf.make_indirect(Dictionary(Type=Name.Page))))

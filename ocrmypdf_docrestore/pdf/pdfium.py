@@ -40,7 +40,7 @@ def _opened(source: bytes | Path) -> Iterator[pypdfium2.PdfDocument]:
 
 
 def black_pixels(source: bytes) -> Iterator[np.ndarray]:
-    """For each page of `as_document`, 1 where its one-bit grey image is black."""
+    """Yield for each page of `as_document` a mask that is 1 where its one-bit grey image is black."""
     try:
         with _opened(source) as document:
             for number in range(len(document)):
@@ -66,7 +66,7 @@ def texts(source: bytes | Path, numbers: Iterable[int]) -> list[str]:
 
 
 def render(source: bytes | Path, number: int, dpi: float) -> np.ndarray:
-    """One page as RGB, as a viewer shows it."""
+    """Draw one page as RGB, as a viewer shows it."""
     with _opened(source) as document, pdfium_lock(), closing(document[number]) as page:
         return page.render(scale=dpi / 72, rev_byteorder=True).to_numpy()[..., :3].copy()
 

@@ -66,13 +66,13 @@ def _exif(image: Image.Image) -> Image.Exif:
 
 
 def as_pdf(path: Path, dpi: float | None, keep_pixels: bool) -> bytes | Path:
-    """A picture converted, or the path of anything else."""
+    """Convert a picture to PDF, or return the path of a file that is no picture."""
     with path.open("rb") as file:
         return pictures_to_pdf(file.read(), dpi, keep_pixels) if is_picture(file) else path
 
 
 def pictures_to_pdf(data: bytes, dpi: float | None, keep_pixels: bool) -> bytes:
-    """Upright, opaque, and without the camera's metadata. `keep_pixels` forbids saving with loss."""
+    """Make upright, opaque pages without the camera's metadata. `keep_pixels` forbids saving with loss."""
 
     def layout(width: int, height: int, own: tuple[float, float]) -> tuple[float, float, float, float]:
         guess = max(max(width, height) / SHEET_INCHES, CREDIBLE_DPI)

@@ -56,7 +56,7 @@ def base_space(image: Stream) -> pikepdf.Object:
 
 
 def coded_data(stream: Stream) -> bytes:
-    """A stream's data as its image codec takes it: without the Flate or the like that may wrap it."""
+    """Return a stream's data as its image codec takes it, without any Flate or the like around it."""
     outer = [name for name in filters(stream) if name not in _CODECS]
     if not outer:
         return stream.read_raw_bytes()
@@ -71,7 +71,7 @@ def all_images(pdf: pikepdf.Pdf) -> list[Stream]:
 
 
 def all_coded_data(pdf: pikepdf.Pdf) -> Iterator[bytes]:
-    """Of every image in the file that has a codec, and of JBIG2 globals."""
+    """Yield the coded data of every image in the file that has a codec, and of JBIG2 globals."""
     for item in pdf.objects:
         if isinstance(item, Stream) and set(filters(item)) & set(_CODECS):
             with suppress(pikepdf.PdfError):
@@ -136,7 +136,7 @@ class Detached:
         return Bilevel(black ^ 1 if ink_is_one else black, ink_is_one)
 
     def pixels(self) -> np.ndarray:
-        """Grey or RGB, in the image's own colour space."""
+        """Decode the image as grey or RGB, in its own colour space."""
         with pikepdf.open(io.BytesIO(self.document)) as scratch:
             stored = scratch.pages[0].Resources.XObject.Image
             try:
@@ -151,7 +151,7 @@ class Detached:
 
 
 def two_valued(pixels: np.ndarray) -> Bilevel | None:
-    """The same picture with one bit a pixel, if it has no more than two colours."""
+    """Return the same picture with one bit a pixel, if it has no more than two colours."""
     flat = pixels.reshape(pixels.shape[0] * pixels.shape[1], -1)
     if len(np.unique(flat[:: len(flat) // 5000 + 1], axis=0)) > 2:
         return None
@@ -164,7 +164,7 @@ def two_valued(pixels: np.ndarray) -> Bilevel | None:
 
 
 def channels(space: pikepdf.Object | None) -> int:
-    """1 for grey, 3 for RGB, and 0 for anything else."""
+    """Return 1 for grey, 3 for RGB, and 0 for anything else."""
     family = str(space[0] if isinstance(space, Array) else space)
     if isinstance(space, Array) and family == "/ICCBased":
         return {1: 1, 3: 3}.get(int(space[1].N), 0)

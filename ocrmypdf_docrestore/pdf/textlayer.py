@@ -105,7 +105,7 @@ def _rewritten(instructions: Iterable[Any], resources: pikepdf.Object) -> bytes 
 
 
 def _lines(words: Iterable[Word]) -> Iterator[list[Word]]:
-    """Runs of words of one height on one baseline."""
+    """Yield runs of words of one height on one baseline."""
     line: list[Word] = []
     for word in words:
         if line and not _continues(line[0], word):
@@ -159,7 +159,7 @@ def _written(words: Iterable[Word]) -> Iterator[bytes]:
 
 
 def _roundest(value: float, tolerance: float, steps: tuple[float, ...]) -> float:
-    """The multiple of the largest step that is within `tolerance` of `value`."""
+    """Return the multiple of the largest step that is within `tolerance` of `value`."""
     for step in steps:
         if abs(round(value / step) * step - value) <= tolerance:
             return round(value / step) * step

@@ -44,7 +44,7 @@ class _State:
 
 
 def invisible_words(instructions: Iterable[Any], fonts: pikepdf.Object) -> Iterator[Word]:
-    """The operators must set their own font and mode, and paint nothing else."""
+    """Yield each word. The operators must set their own font and mode, and paint nothing else."""
     widths = cache(lambda name: _widths(fonts.get(name)))
     state, saved, line, pen = _State(Matrix()), [], Matrix(), 0.0
     for operator, *operands in _simplified(instructions):
@@ -86,7 +86,7 @@ def invisible_words(instructions: Iterable[Any], fonts: pikepdf.Object) -> Itera
 
 
 def _simplified(instructions: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
-    """Each operator with its operands, and those that abbreviate others spelt out."""
+    """Yield each operator with its operands, and those that abbreviate others spelt out."""
     for instruction in instructions:
         match str(instruction.operator), *instruction.operands:
             case ("BT",):
@@ -100,7 +100,7 @@ def _simplified(instructions: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def _widths(font: pikepdf.Object | None) -> dict[int, float]:
-    """In thousandths of the size, by code; -1 gives the default."""
+    """Return the font's widths by code, in thousandths of the size. The code -1 gives the default."""
     if font is None or font.get("/Encoding") != Name("/Identity-H"):
         raise UnfamiliarError
     face = font.DescendantFonts[0]

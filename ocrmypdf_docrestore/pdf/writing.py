@@ -34,7 +34,7 @@ def g4(ink: np.ndarray) -> Coded:
 
 
 def decoded(images: Sequence[Coded]) -> Iterator[np.ndarray]:
-    """The ink that PDFium finds in each."""
+    """Yield the ink that PDFium finds in each."""
     with pikepdf.new() as scratch:
         writer = Writer(scratch)
         streams = [writer.stencil(image) for image in images]

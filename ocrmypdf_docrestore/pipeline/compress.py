@@ -30,44 +30,36 @@ GROUP_WEIGHT = 800_000_000
 
 def compress(job: Job, state: State, optimizer: Optimizer, steps: Steps, source: Path, target: Path) -> Path:
     """Turn the host's searchable file into the job's output, and return where that lies."""
-    mode, results = job.settings.mode, list[Result]()
-    # Prepare: make the text layer smaller, and list the images.
-    recognised = [number for number in range(len(state.pages)) if optimizer.recognised(number)]
-    compacted = attempt("text left as it is", compact_checked, source, recognised)
-    with pikepdf.open(source if isinstance(compacted, Kept) else compacted) as pdf, threads(job.workers):
-        obeys_a_rule = mode == "g4" or bool(compliance.forbidden_images(pdf, mode))
+    mode = job.settings.mode
+    with pikepdf.open(_with_compact_text(source, state, optimizer)) as pdf, threads(job.workers):
+        # Prepare: list the images, and what may be done to each.
+        may_grow = state.has_flat_pages or mode == "g4" or bool(compliance.forbidden_images(pdf, mode))
         tasks, unreadable = survey(job, state, pdf)
-        writer = Writer(pdf)
-        with job.progress("Restoring", len(tasks), "image") as bar:
-            # Propose and check: layers for each page, and then restored glyphs for each group of pages.
-            for group in _groups(_opened(job, optimizer, steps, tasks)):
-                images = [image for image in group if isinstance(image, Opened)]
-                results += [result for result in group if isinstance(result, Result)]
-                # Store: code the group with one dictionary, decode it again, and write what is smaller.
-                done = attempt("left as it is", _restore_and_store, images, job, steps, writer, bar.update)
-                results += (
-                    [Result(one.source.task, (done,)) for one in images] if isinstance(done, Kept) else done
-                )
-                bar.update(completed=len(results))
-                images.clear()  # or they would lie in memory beside the next group
-                group.clear()
-        _protect_from_host_and_viewers(pdf, results)
+        # Propose and check: layers page by page, and restored glyphs group by group. Store what passes.
+        results = _stored(_opened(job, optimizer, steps, tasks), tasks, job, steps, Writer(pdf))
+        _shield_flat_pages(results)
         compliance.remove_forbidden(pdf, mode)
+        end_masks_explicitly(pdf)
         pages = page_records(state, unreadable, results)
         pdf.docinfo[SUMMARY_KEY] = state.earlier_summary or summary(mode, pages)
         output = optimizer.save_and_run(pdf, target)
     # Check the file as it was saved.
-    if objection := _objection(optimizer, source, output, results, obeys_a_rule or state.has_flat_pages):
+    if objection := _objection(optimizer, source, output, results, may_grow):
         target.unlink()
-        output = replace(optimizer, keeps_pixels=optimizer.keeps_pixels or state.has_flat_pages).run(
-            source, target
-        )
+        gentle = replace(optimizer, keeps_pixels=optimizer.keeps_pixels or state.has_flat_pages)
+        output = gentle.run(source, target)
         results = [result.undone(Kept(f"left to OCRmyPDF: {objection}")) for result in results]
         pages = page_records(state, unreadable, results)
     compliance.require_none_forbidden(output, mode)
     # Report.
     report(job, state, pages, results, source, output)
     return output
+
+
+def _with_compact_text(source: Path, state: State, optimizer: Optimizer) -> Path:
+    recognised = [number for number in range(len(state.pages)) if optimizer.recognised(number)]
+    compacted = attempt("text left as it is", compact_checked, source, recognised)
+    return source if isinstance(compacted, Kept) else compacted
 
 
 def _opened(job: Job, optimizer: Optimizer, steps: Steps, tasks: list[Task]) -> Iterator[Opened | Result]:
@@ -95,16 +87,27 @@ def _opened(job: Job, optimizer: Optimizer, steps: Steps, tasks: list[Task]) -> 
     return each(opened, map(detached, tasks))  # pikepdf is used on this thread alone
 
 
-def _groups(images: Iterable[Opened | Result]) -> Iterator[list[Opened | Result]]:
-    group, weight = [], 0
-    for image in images:
-        group.append(image)
-        weight += image.weight if isinstance(image, Opened) else 0
-        if weight >= GROUP_WEIGHT:
-            yield group
-            group, weight = [], 0
-    if group:
-        yield group
+def _stored(
+    images: Iterable[Opened | Result], tasks: list[Task], job: Job, steps: Steps, writer: Writer
+) -> list[Result]:
+    """Gather the opened images into groups that share a dictionary, and restore and store each group."""
+    results, group, weight = list[Result](), list[Opened](), 0
+    places = {task.image.objgen: place for place, task in enumerate(tasks)}
+    with job.progress("Restoring", len(tasks), "image") as bar:
+        for number, image in enumerate(images, 1):
+            if isinstance(image, Opened):
+                group.append(image)
+                weight += image.weight
+            else:
+                results.append(image)
+            if weight >= GROUP_WEIGHT or number == len(tasks):
+                done = attempt("left as it is", _restore_and_store, group, job, steps, writer, bar.update)
+                results += (
+                    [Result(one.source.task, (done,)) for one in group] if isinstance(done, Kept) else done
+                )
+                group, weight = [], 0
+                bar.update(completed=number)
+    return sorted(results, key=lambda result: places[result.task.image.objgen])
 
 
 def _restore_and_store(
@@ -129,12 +132,11 @@ def _restore_and_store(
     return results
 
 
-def _protect_from_host_and_viewers(pdf: pikepdf.Pdf, results: list[Result]) -> None:
+def _shield_flat_pages(results: list[Result]) -> None:
     """A flat page that stays a JPEG has passed the gate as it is, so the optimiser may not save it again."""
     for result in results:
         if result.task.flattened and not result.stored:
             shield(result.task.image)
-    end_masks_explicitly(pdf)
 
 
 def _objection(
