@@ -67,12 +67,15 @@ def _mended(
 
 
 def _in_one_bit(original: Original, scan: Scan, witness: Witness) -> Layering:
-    """There is no other layer to mend a fault in, so its region is thresholded by itself."""
+    """Force the page to black and white, thresholding by itself each region whose print fails.
+
+    That blackens faint marks and moves edges, as the user has asked. Only a lost stroke keeps the image.
+    """
     layering = black_and_white(scan)
-    if faults := original.faults_of(render(layering)):
+    if faults := [fault for fault in original.faults_of(render(layering)) if fault.kind != "added"]:
         layering = black_and_white(scan, [fault.box for fault in faults])
-        if faults := original.faults_of(render(layering)):
-            raise _refusal(faults)
+        if lost := [fault for fault in original.faults_of(render(layering)) if fault.kind == "lost"]:
+            raise _refusal(lost)
     proofreader = Proofreader.of(scan, layering, witness)
     read = proofreader.read(layering)
     _require_most_words(proofreader, read)

@@ -103,7 +103,7 @@ def _mended(sheet: Page, faults_of: Callable[[np.ndarray], list[Fault]]) -> Page
 
 def _gate(image: Opened, sheet: Page) -> Callable[[np.ndarray], list[Fault]]:
     """Return a function from new ink for the sheet to the page's faults, in the sheet's pixels."""
-    if not (layering := image.layering):
+    if not (layering := image.layering) or image.source.settings.color == "bilevel":
         scan = sheet.scan.unpack() - np.uint8(1)  # ink becomes 0, and paper wraps round to 255
         return lambda ink: check_page(scan, ink - np.uint8(1), sheet.dpi)
     original = image.source.original()

@@ -208,3 +208,10 @@ def test_the_faded_bars_of_thermal_print_stay(stem, bar):
     bars &= taken[..., 0] > 150
     pixels = page.scan(grey=True)
     assert 250 - render(layered(pixels))[bars].mean() > 0.8 * (250 - pixels[bars].mean())
+
+
+def test_bilevel_is_forced_even_where_it_blackens_a_stain():
+    pixels = (
+        Page().text().photograph((0.5, 1.5, 2.5, 2.8)).scribble((3, 2, 4.5, 2.6), (222,) * 3, 0.03).scan()
+    )
+    assert layered(pixels, bilevel=True).is_ink_alone
