@@ -1,5 +1,6 @@
 """Before OCR: replace each photo by the boldest flattening of it that the gate passes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -40,6 +41,9 @@ FILLS_PAGE = 0.5
 """The least share of its page that a photo covers. Apps that put a photo on an A4 page leave margins."""
 MENDING_ROUNDS = 2
 """A mended region's rim can fail in turn. A proposal that needs more gives way to the next."""
+MOST_MENDED = 8
+"""Faults, or about a word. A map's boldest light that wipes out more has likely wiped out fainter marks as
+well, which the gate cannot see on a photo. It is not mended, and gives way to the gentler light."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,7 @@ def _flatten(photo: _Photo, settings: Settings, steps: Steps) -> _Flattened:
     """Put each proposal to the gate, mend it where it fails, and go on to the next if that does not help."""
     from ocrmypdf_docrestore.dewarp import load_model
 
-    pixels, turned_down = photo.image.pixels(), list[str]()
+    pixels, turned_down, methods = photo.image.pixels(), list[str](), set[str]()
     how = {"always": settings.dewarp == "always", "even_light": settings.light == "auto"}
     for proposal in steps.flatten(
         pixels, load_model(settings.model), camera=photo.camera, dpi=photo.dpi, **how
@@ -109,11 +113,13 @@ def _flatten(photo: _Photo, settings: Settings, steps: Steps) -> _Flattened:
         reasons = list(dict.fromkeys([*turned_down, *proposal.reasons]))
         if not proposal.pages:
             raise RefusalError("; ".join(reasons))
-        pictures, faults = _checked(pixels, proposal.pages)
+        is_boldest = settings.light == "auto" and proposal.method not in methods
+        most_faults, methods = MOST_MENDED if is_boldest else math.inf, {*methods, proposal.method}
+        pictures, faults = _checked(pixels, proposal.pages, most_faults)
         for _ in range(MENDING_ROUNDS):
             if proposal.widened and (left_out := [one.box for one in faults if one.kind == "outside"]):
                 proposal = proposal.widened(left_out)
-                pictures, faults = _checked(pixels, proposal.pages)
+                pictures, faults = _checked(pixels, proposal.pages, most_faults)
         if not faults:
             return _Flattened(
                 photo, pictures, [page.grid for page in proposal.pages], proposal.method, reasons
@@ -122,7 +128,9 @@ def _flatten(photo: _Photo, settings: Settings, steps: Steps) -> _Flattened:
     raise RefusalError("; ".join(dict.fromkeys(turned_down)))
 
 
-def _checked(photo: np.ndarray, pages: Sequence["FlatPage"]) -> tuple[list[Picture], list["Fault"]]:
+def _checked(
+    photo: np.ndarray, pages: Sequence["FlatPage"], most_faults: float
+) -> tuple[list[Picture], list["Fault"]]:
     """Return the pages as they would be stored, mended if need be, and the faults that they still have."""
     from ocrmypdf_docrestore.guard import check_flattening
 
@@ -139,6 +147,8 @@ def _checked(photo: np.ndarray, pages: Sequence["FlatPage"]) -> tuple[list[Pictu
         stored = [replace(page, pixels=one.pixels()) for page, one in zip(pages, pictures, strict=True)]
         faults = check_flattening(photo, stored)
         if not faults or any(fault.kind in ("outside", "folded") for fault in faults):  # the map is to blame
+            break
+        if len(faults) > most_faults:
             break
         for fault in faults:
             boxes[fault.page or 0].append(fault.box)

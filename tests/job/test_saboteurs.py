@@ -81,10 +81,19 @@ def proposing(*pages):
 
 @pytest.mark.parametrize("sabotage", SABOTAGE)
 def test_a_flat_page_that_has_lost_something_is_mended_from_its_photo(tmp_path, sabotage):
-    with using(proposing(FlatPage(captured(SABOTAGE[sabotage][0]()), DPI, true_map()))):
+    with using(proposing(*[FlatPage(captured(SABOTAGE[sabotage][0]()), DPI, true_map())] * 2)):
         output = without_ocr(saved(photo(), tmp_path / "photo.jpg"), docrestore_color="keep")
     assert record(output)["totals"]["flattened"] == 1
     assert kept_share(output, sabotage) > 0.7
+
+
+def test_a_light_that_wipes_out_much_is_not_mended_but_gives_way(tmp_path):
+    bold, gentle = (
+        FlatPage(captured(letter(without=lost)), DPI, true_map()) for lost in (("watermark",), ())
+    )
+    with using(proposing(bold, gentle)):
+        output = without_ocr(saved(photo(), tmp_path / "photo.jpg"), docrestore_color="keep")
+    assert (record(output)["totals"]["flattened"], reasons(output)) == (1, "test: a mark is lost")
 
 
 def test_a_cropped_margin_gives_way_to_a_gentler_proposal_and_last_to_the_photo(tmp_path):
