@@ -34,7 +34,7 @@ MOST_LINES = 800  # on a page; bounds the work on halftones and dense tables
 SIDEWAYS_EXCESS = 1.15  # times the evidence; in doubt, as on graph paper, a page is upright
 LINE_LEVEL = 40  # of 255; a hairline drawn this small is pale
 LONGEST_WORD = 14 * GLYPH  # pixels
-STEEPEST_RULE = 0.04  # slope; the network leaves a rule that should be level no steeper than this
+STEEPEST_RULE = 0.025  # mean slope; the network leaves a rule that should be level no steeper than this
 MARGIN_WEIGHT = 0.25  # a line's end is less exact than a match of profiles
 
 
@@ -50,9 +50,6 @@ class Links:
         return Links(
             *(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True))
         )
-
-    def where(self, kept: np.ndarray) -> Links:
-        return Links(self.start[kept], self.end[kept], self.weight[kept])
 
     @property
     def evidence(self) -> float:
@@ -116,20 +113,32 @@ def along_lines(ink: np.ndarray, *, far: bool = False) -> Links:
     return sum(map(strips.neighbours, FAR_STRIPS), links + strips.across_gaps()) if far else links
 
 
-def lettering(ink: np.ndarray) -> np.ndarray:
-    """The ink without its long thin marks: rules, frames and the lines of charts."""
+def _long_lines(ink: np.ndarray) -> np.ndarray:
+    """Number the long thin marks, a little thickened: rules, frames and charts. The rest is 0."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats((ink > LINE_LEVEL).astype(np.uint8))
     _, _, width, height, area = stats.T
     is_line = (width > LONGEST_WORD) & (area < np.maximum(0.25 * width * height, 0.5 * GLYPH * width))
     is_line[0] = False
-    return ink * (cv2.dilate(is_line[labels].view(np.uint8), box(3)) == 0)
+    return cv2.dilate((np.cumsum(is_line) * is_line).astype(np.uint16)[labels], box(3))
 
 
-def meant_level(ink: np.ndarray, *, far: bool = False) -> Links:
-    """Links along text, and along those rules that are nearly level already. Others may be meant to slope."""
-    text = lettering(ink)
-    rules = along_lines(ink - text, far=far)
-    return along_lines(text, far=far) + rules.where(np.abs(rules.slopes) < STEEPEST_RULE)
+def lettering(ink: np.ndarray) -> np.ndarray:
+    """The ink without its long thin marks."""
+    return ink * (_long_lines(ink) == 0)
+
+
+def meant_level(ink: np.ndarray) -> np.ndarray:
+    """The ink without the long thin marks that slope as a whole, which may be meant to."""
+    numbers = _long_lines(ink)
+    links = along_lines(ink * (numbers > 0))
+    x, y = np.minimum(links.start, np.subtract(ink.shape[::-1], 1)).astype(int).T
+    total, rise = (
+        np.bincount(numbers[y, x], part, numbers.max() + 1)
+        for part in (links.weight, links.weight * links.slopes)
+    )
+    slopes = np.abs(rise) > STEEPEST_RULE * total
+    slopes[0] = False
+    return ink * ~slopes[numbers]
 
 
 def _flush_runs(ends: np.ndarray) -> Links:

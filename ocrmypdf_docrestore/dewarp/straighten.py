@@ -127,8 +127,8 @@ def level_plane(ink: Ink, page: Warp) -> Warp:
 def straighten(ink: Ink, page: Warp) -> Warp:
     """Straighten a page whose lines are already within about 20° of an axis."""
     for done in range(ROUNDS):
-        drawn = ink.drawn(page)
-        down = levelling(lines.meant_level(drawn, far=done >= NEAR_ROUNDS), size_of(drawn), LINE_STIFFNESS)
+        drawn = lines.meant_level(ink.drawn(page))
+        down = levelling(lines.along_lines(drawn, far=done >= NEAR_ROUNDS), size_of(drawn), LINE_STIFFNESS)
         across = np.zeros_like(down)
         if done >= NEAR_ROUNDS - 1:
             across = levelling(lines.down_page(drawn), size_of(drawn.T), MARGIN_STIFFNESS).T

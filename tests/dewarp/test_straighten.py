@@ -41,6 +41,13 @@ def test_a_straight_page_holds_still():
     assert np.abs(straighten(ink_of(flat_page()), FRAME).grid(17) - lattice(17)).mean() < 0.002
 
 
+def test_a_sloping_line_is_not_bent_level():
+    page = flat_page().copy()
+    page[1350:] = page[0, 0]
+    cv2.line(page, (200, 1800), (1300, 1745), (30, 30, 30), 3, cv2.LINE_AA)
+    assert np.abs(straighten(ink_of(page), FRAME).grid(17) - lattice(17))[12:, :, 1].max() < 0.002
+
+
 def test_a_sparse_page_holds_still():
     page = np.full((1400, 1000), 230, np.uint8)
     cv2.line(page, (400, 700), (480, 720), 0, 3)
