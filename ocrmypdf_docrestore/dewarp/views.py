@@ -21,6 +21,14 @@ class Subject(IntEnum):
     ONE_ABOVE_OTHER = 3
 
 
+class Source(IntEnum):
+    """What made an image, in the order of the triage network's `source` output."""
+
+    CAMERA = 0
+    SCANNER = 1
+    NO_DOCUMENT = 2
+
+
 def with_margin(sheet: Warp, margin: float = VIEW_MARGIN) -> Warp:
     return sheet.window(-margin, -margin, 1 + margin, 1 + margin)
 

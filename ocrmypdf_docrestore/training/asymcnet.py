@@ -7,18 +7,17 @@ from torch import Tensor, nn
 from ocrmypdf_docrestore.training import blocks, losses
 from ocrmypdf_docrestore.training.blocks import (
     CONTROL_SIDE,
-    OffsetHead,
-    Prediction,
+    FloatHead,
     Residual,
     convolution,
     joined,
     read_at,
 )
-from ocrmypdf_docrestore.training.samples import Batch
+from ocrmypdf_docrestore.training.renderer import GRID_POINTS, Batch
 
 PYRAMID_DILATIONS = (1, 2, 4, 7)  # at 16 × 16, the widest sees both edges of the sheet
-GRID_WEIGHT = 10.0  # brings a typical grid error to the size of the mask's loss
-SMOOTHNESS_WEIGHT = 20.0  # a wrong slope costs OCR more than a wrong place
+GRID_WEIGHT = 20.0  # It brings a typical grid error above the size of the mask's loss.
+SMOOTHNESS_WEIGHTS = {1: 60.0, 4: 25.0}  # by points apart; a wrong slope costs OCR more than a wrong place
 COARSE_WEIGHT = 3.0
 
 
@@ -30,7 +29,7 @@ class Segmenter(nn.Module):
         self.mask = nn.Sequential(nn.Conv2d(32, 16, 1), nn.PixelShuffle(4))
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        features, subject = self.body(self.stem(blocks.halved(image)))
+        features, subject = self.body(self.stem(F.avg_pool2d(image, 2)))
         return self.mask(features).float(), subject
 
 
@@ -45,10 +44,10 @@ class Regressor(nn.Module):
         self.pyramid = nn.ModuleList(convolution(96, 32, dilation=step) for step in PYRAMID_DILATIONS)
         self.broad = nn.Sequential(convolution(128, 128, stride=2), Residual(128), Residual(128, 2))
         self.merge = nn.Sequential(convolution(96 + 128 + 128, 96, 1), convolution(96, 96))
-        self.coarse = OffsetHead(96)
+        self.coarse = FloatHead(96)
         self.page = nn.Sequential(convolution(96 + 96 + 2, 96, 1), Residual(96, 2), convolution(96, 48, 1))
         self.detail = nn.Sequential(convolution(48 + 64, 48, 1), Residual(48))
-        self.offsets = OffsetHead(48)
+        self.offsets = FloatHead(48)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         fine = self.fine(self.stem(image))
@@ -59,36 +58,39 @@ class Regressor(nn.Module):
         coarse = blocks.expected_grid(CONTROL_SIDE // 2, moves) + moves
         start = blocks.resized(coarse, CONTROL_SIDE)
         moved = (moves.detach() / blocks.OFFSET_UNIT).to(merged.dtype)
-        page = self.page(joined(merged, read_at(merged, coarse.detach()), moved))
-        detail = self.detail(joined(blocks.doubled(page), read_at(fine, start.detach())))
+        page = self.page(joined(merged, read_at(merged, coarse), moved))
+        detail = self.detail(joined(blocks.doubled(page), read_at(fine, start)))
         return start + self.offsets(detail), start
 
 
-class AsymcNet(nn.Module):
-    needs_shapes = False
-
+class AsymcNet(blocks.Dewarper):
     def __init__(self) -> None:
         super().__init__()
         self.segmenter = Segmenter()
         self.regressor = Regressor()
 
-    def _regress(self, image: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def _stages(self, view: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """What the mask hides goes into channels of its own, so that a wrong mask can be overruled."""
-        sheet = image * blocks.doubled(torch.sigmoid(mask.detach()).to(image.dtype))
-        return self.regressor(joined(sheet, image - sheet))
-
-    def forward(self, view: Tensor) -> Prediction:
         image = blocks.normalised(view)
         mask, subject = self.segmenter(image)
-        return Prediction(self._regress(image, mask)[0], mask, subject)
+        sheet = image * blocks.doubled(torch.sigmoid(mask.detach()).to(image.dtype))
+        grid, coarse = self.regressor(joined(sheet, image - sheet))
+        return grid, mask, subject, coarse
 
-    def loss(self, batch: Batch, progress: float) -> Tensor:
-        image, cropped = blocks.normalised(batch.view), len(batch.grid)
-        mask, subject = self.segmenter(image)
-        grid, coarse = self._regress(image[:cropped], mask[:cropped])
-        return (
-            losses.finding_loss(mask, subject, batch.mask, batch.subject)
-            + GRID_WEIGHT * F.l1_loss(grid, batch.grid)
-            + SMOOTHNESS_WEIGHT * losses.local_smoothness_loss(grid, batch.grid)
-            + COARSE_WEIGHT * F.l1_loss(coarse, batch.grid)
+    def predict(self, view: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return self._stages(view)[:3]
+
+    def losses(self, batch: Batch, progress: Tensor) -> dict[str, Tensor]:
+        grid, mask, subject, coarse = self._stages(batch.view)
+        error, rough = (
+            (blocks.resized(one, GRID_POINTS) - batch.grid) * losses.has_grid(batch) for one in (grid, coarse)
         )
+        slopes = (
+            weight * losses.local_smoothness_loss(error, apart)
+            for apart, weight in SMOOTHNESS_WEIGHTS.items()
+        )
+        return losses.finding_losses(mask, subject, batch) | {
+            "grid": GRID_WEIGHT * error.abs().mean(),
+            "smoothness": torch.stack(list(slopes)).sum(),
+            "coarse": COARSE_WEIGHT * rough.abs().mean(),
+        }

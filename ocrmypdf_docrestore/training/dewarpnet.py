@@ -4,14 +4,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ocrmypdf_docrestore.training import blocks, losses
-from ocrmypdf_docrestore.training.blocks import CONTROL_SIDE, SHAPE_SIDE, Prediction, convolution, joined
-from ocrmypdf_docrestore.training.samples import Batch
+from ocrmypdf_docrestore.dewarp.views import VIEW_MARGIN
+from ocrmypdf_docrestore.training import blocks, fields, losses
+from ocrmypdf_docrestore.training.blocks import convolution, joined
+from ocrmypdf_docrestore.training.renderer import GRID_POINTS, Batch
 
-JOINT_FROM = 0.5  # share of the run after which the two networks train together
-SHAPE_WEIGHT = 10.0  # these four bring each term to about the size of the mask's loss
+JOINT_FROM = 0.2  # share of the run after which the two networks train together
+SHAPE_WEIGHT = 5.0  # these four bring each term to about the size of the mask's loss
 GRADIENT_WEIGHT = 30.0
-GRID_WEIGHT = 10.0
+GRID_WEIGHT = 20.0
 CHECKERBOARD_WEIGHT = 0.3
 SHAPE_UNIT = 0.1  # of the sheet: a typical departure from a flat, centred one
 
@@ -32,10 +33,8 @@ class DenseBlock(nn.Module):
 
 def _level_sheet(like: Tensor) -> Tensor:
     """The coordinates that a perfectly cropped flat sheet would have."""
-    inside = blocks.expected_grid(2, like)
-    axis = (torch.arange(SHAPE_SIDE, device=like.device) + 0.5) / SHAPE_SIDE - 0.5
-    x, y = torch.meshgrid(axis, axis, indexing="xy")
-    return torch.stack([x, y, torch.zeros_like(x)])[None] / (inside.max() - inside.min())
+    places = (fields.pixel_centres((GRID_POINTS, GRID_POINTS), like) - 0.5) * (1 + 2 * VIEW_MARGIN)
+    return torch.cat([places, torch.zeros_like(places[:, :1])], dim=1)
 
 
 class ShapeNetwork(nn.Module):
@@ -66,38 +65,34 @@ class TextureMappingNetwork(nn.Module):
             nn.Upsample(scale_factor=2.0),
             DenseBlock(64, 48),
         )
-        self.offsets = blocks.OffsetHead(48)
+        self.offsets = blocks.FloatHead(48)
 
     def forward(self, shape: Tensor, sheet: Tensor) -> Tensor:
         departure = (shape - _level_sheet(shape)) / SHAPE_UNIT * sheet
         moves = self.offsets(self.decoder(self.encoder(blocks.with_coordinates(joined(departure, sheet)))))
-        return blocks.expected_grid(CONTROL_SIDE, moves) + blocks.resized(moves, CONTROL_SIDE)
+        return blocks.expected_grid(GRID_POINTS, moves) + blocks.resized(moves, GRID_POINTS)
 
 
-class DewarpNet(nn.Module):
-    needs_shapes = True
-
+class DewarpNet(blocks.Dewarper):
     def __init__(self) -> None:
         super().__init__()
         self.shape = ShapeNetwork()
         self.texture_mapping = TextureMappingNetwork()
 
-    def forward(self, view: Tensor) -> Prediction:
+    def predict(self, view: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         shape, mask, subject = self.shape(view)
-        return Prediction(self.texture_mapping(shape, F.avg_pool2d(torch.sigmoid(mask), 2)), mask, subject)
+        return self.texture_mapping(shape, F.avg_pool2d(mask.sigmoid(), 2)), mask, subject
 
-    def loss(self, batch: Batch, progress: float) -> Tensor:
-        cropped = len(batch.grid)
+    def losses(self, batch: Batch, progress: Tensor) -> dict[str, Tensor]:
         shape, mask, subject = self.shape(batch.view)
-        shape, sheet = shape[:cropped], F.avg_pool2d(batch.mask[:cropped], 2)
-        if progress < JOINT_FROM:
-            grid = self.texture_mapping(batch.shape, sheet)
-        else:
-            grid = self.texture_mapping(shape, F.avg_pool2d(torch.sigmoid(mask[:cropped]), 2))
-        return (
-            losses.finding_loss(mask, subject, batch.mask, batch.subject)
-            + SHAPE_WEIGHT * ((shape - batch.shape).abs() * sheet).mean()
-            + GRADIENT_WEIGHT * losses.gradient_loss(shape, batch.shape, sheet)
-            + GRID_WEIGHT * F.l1_loss(grid, batch.grid)
-            + CHECKERBOARD_WEIGHT * losses.checkerboard_loss(grid, batch.grid)
+        sheet, apart = F.adaptive_avg_pool2d(batch.page, GRID_POINTS), progress < JOINT_FROM
+        grid = self.texture_mapping(
+            torch.where(apart, batch.shape, shape), torch.where(apart, sheet, F.avg_pool2d(mask.sigmoid(), 2))
         )
+        has_grid = losses.has_grid(batch)
+        return losses.finding_losses(mask, subject, batch) | {
+            "shape": SHAPE_WEIGHT * ((shape - batch.shape).abs() * sheet * has_grid).mean(),
+            "gradient": GRADIENT_WEIGHT * losses.gradient_loss(shape - batch.shape, sheet * has_grid),
+            "grid": GRID_WEIGHT * ((grid - batch.grid).abs() * has_grid).mean(),
+            "checkerboard": CHECKERBOARD_WEIGHT * losses.checkerboard_loss(grid, batch.grid, has_grid),
+        }

@@ -1,13 +1,16 @@
 """Readable photos at a phone's scale, for the fixtures, the tests and the docs."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
 from PIL import Image, ImageDraw, ImageFont
 
-from ocrmypdf_docrestore.training import renderer, surfaces, textures
-from ocrmypdf_docrestore.training.renderer import WHOLE, Photo, Scene
+from ocrmypdf_docrestore.dewarp.warp import CORNERS
+from ocrmypdf_docrestore.training import renderer, scenes, stock, surfaces, textures
+from ocrmypdf_docrestore.training.canvas import REACH, Canvas, Sheet
 
 PAGE_SIZE = (1488, 2105)  # pixels: A4 at 180 dpi
 PAGE_MARGIN = 170  # pixels
@@ -46,6 +49,11 @@ ORCHARD = (
 )
 
 
+class Photo(NamedTuple):
+    pixels: np.ndarray  # height × width × 3 bytes
+    grid: np.ndarray  # the true backward map
+
+
 def typeset(text: tuple[str, ...]) -> np.ndarray:
     """A title and justified paragraphs on an A4 page, as float RGB."""
     page = Image.new("L", PAGE_SIZE, 255)
@@ -70,17 +78,26 @@ def typeset(text: tuple[str, ...]) -> np.ndarray:
     return textures.tinted(np.asarray(page, np.float32) / 255, PAPER)
 
 
-def _photograph(seed: int, page: np.ndarray, height: np.ndarray, angles: tuple[int, ...], area: int) -> Photo:
+def _photograph(seed: int, page: np.ndarray, relief: np.ndarray, angles: tuple[int, ...], area: int) -> Photo:
     rng, aspect = np.random.default_rng(seed), page.shape[1] / page.shape[0]
-    mesh = surfaces.drape(height, aspect)
-    picture = renderer.project(mesh, np.array(angles), 1.5 * max(aspect, 1))
-    projected, size = renderer.frame(picture, WHOLE, np.full((2, 2), 0.07), area)
-    scene = Scene(mesh, projected, size, aspect, bound=aspect > 1)
-    desk = cv2.GaussianBlur(textures.wood(rng, size), (0, 0), 1.5)
-    return renderer.photograph(rng, scene, page, desk, fingers=False)
+    sheet, margins = Sheet(aspect, bound=aspect > 1), np.full((2, 2), 0.07)
+    scene = scenes.arrange(sheet, relief, np.array(angles), 1.5 * max(aspect, 1), margins)
+    assert scene is not None
+    height, width = (int((area * scene.aspects[1] ** power) ** 0.5) for power in (-1, 1))
+    canvas = Canvas(aspect, int(max(height, width) * (1 + 2 * REACH)))
+    page = cv2.resize(page, (max(height, width),) * 2, interpolation=cv2.INTER_AREA)
+    canvas.paste(cv2.convertScaleAbs(page, alpha=255), CORNERS, kept=True)
+    desk = stock.image_bytes(textures.wood(rng, (stock.FULL_SIDE, stock.FULL_SIDE)))[None]
+    images = {"desk": desk, "picture": desk, "shadow": torch.zeros(1, 1, 2, 2)}
+    parts = stock.stacked([scene]) | images | {"canvas": torch.from_numpy(canvas.channels())[None]}
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        batch = renderer.render(parts, renderer.whole_frame(parts), (height, width))
+    pixels, grid = (part[0].permute(1, 2, 0).contiguous().numpy() for part in (batch.view[:, :3], batch.grid))
+    return Photo(cv2.convertScaleAbs(pixels, alpha=255), grid)
 
 
-def folded_letter(seed: int = 3, area: int = 3_000_000) -> Photo:
+def folded_letter(seed: int = 11, area: int = 3_000_000) -> Photo:
     """HARBOUR, once folded in thirds, lying at an angle."""
     rng, flat = np.random.default_rng(seed), surfaces.flat_mesh(PAGE_SIZE[0] / PAGE_SIZE[1])
     height = 0.025 * np.sin(7 * flat[..., 0] + 2 * flat[..., 1] + 1) + 0.05 * surfaces.facets(rng, flat, 4)

@@ -2,34 +2,23 @@
 
 import io
 import warnings
+from collections import OrderedDict
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from ocrmypdf_docrestore.dewarp.model import INPUT, OUTPUTS
-from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE
-from ocrmypdf_docrestore.training import blocks
-from ocrmypdf_docrestore.training.trainer import NETWORKS, Network
+from ocrmypdf_docrestore.dewarp.model import INPUT
+from ocrmypdf_docrestore.training.blocks import Network
+from ocrmypdf_docrestore.training.trainer import NETWORKS
+from ocrmypdf_docrestore.training.triage import Encoder
 
-EXPORTED_GRID_SIDE = 128  # points, as in both papers
 OPSET = 17
 HALF_SUFFIX = ".half"
-
-
-class Exported(nn.Module):
-    """A network with the outputs that `dewarp.model` reads."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, view: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        grid, mask, subject = self.network(view)
-        return blocks.resized(grid, EXPORTED_GRID_SIDE), mask.sigmoid(), subject.softmax(dim=1)
 
 
 def load_checkpoint(path: Path) -> Network:
@@ -54,11 +43,11 @@ def export(network: Network, path: Path) -> None:
     stream = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # the tracer's notes on fixed sizes, which are intended
         torch.onnx.export(
-            Exported(network).eval(),
-            (torch.ones(1, 4, VIEW_SIDE, VIEW_SIDE),),
+            nn.Sequential(OrderedDict(network=network)).cpu().eval(),
+            (torch.ones(1, 4, network.side, network.side),),
             stream,  # type: ignore[arg-type]
             input_names=[INPUT],
-            output_names=OUTPUTS,
+            output_names=network.outputs,
             opset_version=OPSET,
             do_constant_folding=False,
             dynamo=False,
@@ -69,7 +58,10 @@ def export(network: Network, path: Path) -> None:
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
-    """The state of the torch network that `export` wrote to this file."""
+    """The state of a network that `export` wrote, or the triage encoder's from a ResNet-18 of timm's."""
+    if path.suffix == ".safetensors":
+        resnet = load_file(path)
+        return {f"pretrained.{name}": resnet[name] for name in Encoder().state_dict()}
     graph = onnx.load(path).graph
     arrays = {t.name.removesuffix(HALF_SUFFIX): numpy_helper.to_array(t) for t in graph.initializer}
     for node in graph.node:  # the exporter stores equal tensors once

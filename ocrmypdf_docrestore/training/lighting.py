@@ -1,84 +1,89 @@
-"""Light, shadows, fingers, and what a phone camera does to a scene."""
+"""Lamps, shadows, and what a camera or a scanner does to a scene."""
 
-import cv2
-import numpy as np
-from numpy.random import Generator
+import torch
+import torch.nn.functional as F
+from torch import Tensor
 
-from ocrmypdf_docrestore.training import textures
+from ocrmypdf_docrestore.training.fields import Dice, lattice, read_lattice
 
-REFERENCE_SIDE = 440  # pixels; lengths below are for a photo this long, and scale with it
-
-
-def _blurred(image: np.ndarray, radius: float) -> np.ndarray:
-    side = 2 * round(radius * max(image.shape) / REFERENCE_SIDE) + 1
-    return cv2.blur(cv2.blur(image, (side, side)), (side, side))
+GAMMA = 2.2  # Light adds up in linear units, and pixels hold this root of it.
+SHADOW_STEPS = (0.008, 0.02, 0.045, 0.09)  # sheet heights towards the lamp, at which a ridge may hide it
 
 
-def _lamp(rng: Generator, normals: np.ndarray) -> np.ndarray:
-    bearing, zenith = rng.uniform(0, 7), rng.uniform(0.3, 1.35)
-    lamp = np.array([np.cos(bearing) * np.sin(zenith), np.sin(bearing) * np.sin(zenith), np.cos(zenith)])
-    direct = rng.uniform(0.3, 0.92)
-    light = (
-        (1 - direct) * (0.5 + normals[..., 2] / 2) + direct * np.maximum(normals @ lamp, 0) + 0.02
-    ) ** 0.65
-    return light / np.percentile(light[::4, ::4], 75)
+def _direction(dice: Dice) -> Tensor:
+    bearing, zenith = dice.uniform(0, 2 * torch.pi), dice.uniform(0.25, 1.3)
+    return torch.cat([bearing.cos() * zenith.sin(), bearing.sin() * zenith.sin(), zenith.cos()], dim=1)
 
 
-def surface_shading(rng: Generator, mesh: np.ndarray) -> np.ndarray:
-    """The RGB light on each mesh point from a lamp or two and the room; about 1 on level paper."""
-    normals = np.cross(np.gradient(mesh, axis=1), np.gradient(mesh, axis=0))
-    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
-    second = rng.random(3) * rng.choice([0.1, 0.3, 0.9])
-    light = _lamp(rng, normals)[..., None] * (1 - second) + _lamp(rng, normals)[..., None] * second
-    hollows = np.minimum(mesh[..., 2:] - cv2.blur(mesh[..., 2], (13, 13))[..., None], 0)
-    return (np.minimum(light, 1.25) * np.exp(hollows * rng.uniform(0, 12))).astype(np.float32)
+def relief_light(relief: Tensor, aspect: Tensor) -> Tensor:
+    """What each point of a sheet gets from the main lamp, a second lamp and the room; 1 if it is level."""
+    dice, side = Dice(relief), relief.shape[-1]
+    padded = F.pad(relief, (0, 1, 0, 1), mode="reflect")
+    along, down = padded.diff(dim=3)[:, :, :-1] / aspect, padded.diff(dim=2)[..., :-1]
+    slopes = F.pad(torch.cat([along, down], dim=1)[..., :-1, :-1], (0, 1, 0, 1), mode="replicate") * (
+        side - 1
+    )
+    normals = F.normalize(torch.cat([-slopes, torch.ones_like(relief)], dim=1), dim=1)
+    lamps = _direction(dice), _direction(dice)
+    main, second = ((normals * lamp).sum(1, keepdim=True).clamp(min=0) / lamp[:, 2:] for lamp in lamps)
+    towards = lamps[0] / lamps[0][:, :2].norm(dim=1, keepdim=True)
+    stride, softness = torch.cat([towards[:, :1] / aspect, towards[:, 1:2]], dim=1), dice.uniform(0.05, 0.5)
+    for step in SHADOW_STEPS:
+        rise = (read_lattice(relief, lattice(side, relief) + step * stride) - relief) / step
+        main = main * (1 - ((rise - towards[:, 2:]) / softness).clamp(0, 1))
+    level = F.interpolate(F.avg_pool2d(relief, 16), size=(side, side), mode="bilinear")
+    room = (0.3 + 0.7 * normals[:, 2:]) * ((relief - level).clamp(max=0) * dice.uniform(0, 40)).exp()
+    return torch.cat([main, second, room], dim=1)
 
 
-def drop_shadow(rng: Generator, cover: np.ndarray) -> np.ndarray:
-    """The light left on the desk beside a sheet, which lifts off it here and there."""
-    height, width = cover.shape
-    move = np.column_stack([np.eye(2), rng.normal(0, 0.008 * max(cover.shape), 2)])
-    shadow = _blurred(cv2.warpAffine(cover, move, (width, height)), rng.uniform(1, 5))
-    depth = np.clip(rng.uniform(0.05, 0.55) + 0.18 * textures.noise(rng, (width, height), 3), 0.02, 0.8)
-    return 1 - depth * shadow
+def _lamp_colours(dice: Dice, scanned: Tensor) -> list[Tensor]:
+    """The linear RGB power of the main lamp, the second lamp and the room."""
+    warmth = torch.linspace(1, -1, 3, device=dice.device).view(1, 3, 1, 1)
+    balance = dice.normal(0.16) * warmth + dice.normal(0.05, 3)
+    daylight = dice.chance(0.35) * dice.uniform(0, 0.55) * warmth  # The sun is yellow and its shadows blue.
+    vivid = dice.chance(0.16)
+    stage = vivid * -7 * dice.uniform(0, 1, 3) ** 2 * dice.uniform(0.2, 1)
+    tints = (
+        stage + daylight / 2,
+        stage * dice.uniform(0, 1) + dice.normal(0.1 + 0.7 * vivid, 3),
+        stage - daylight,
+    )
+    main = torch.lerp(dice.uniform(0.15, 0.94), dice.uniform(0, 0.5), scanned)
+    second = (1 - main) * dice.uniform(0, 0.7)
+    colours = [(balance + tint) * (1 - 0.9 * scanned) for tint in tints]
+    return [
+        (colour - colour.amax(1, keepdim=True)).exp() * power
+        for colour, power in zip(colours, (main, second, 1 - main - second), strict=True)
+    ]
 
 
-def room_light(rng: Generator, size: textures.Size) -> np.ndarray:
-    """An RGB factor for the whole scene: falling off, and perhaps crossed by a hand's or phone's shadow."""
-    small = (size[0] // 2, size[1] // 2)
-    level = np.exp(rng.uniform(0.01, 0.14) * textures.noise(rng, small, 1) - 0.05)
-    light = cv2.merge([level] * 3)
-    if rng.random() < 0.25:  # a coloured lamp to one side
-        reach = np.clip(0.6 + rng.uniform(0.1, 0.4) * textures.noise(rng, small, 0), 0, 1)
-        light *= 1 - textures.tinted(
-            reach, rng.permutation([-0.15, rng.uniform(-0.1, 0.8), rng.uniform(0.2, 1)])
-        )
-    if rng.random() < 0.42:
-        shape = textures.noise(rng, small, rng.uniform(0, 4), rng.uniform(1, 6)) > rng.uniform(-0.5, 0.7)
-        shadow = _blurred(textures.turned(rng, shape.astype(np.float32)), rng.uniform(1.5, 5) ** 1.8)
-        skylight = 1 - rng.uniform(-0.05, 0.2) * np.array([0, 0.5, 1])
-        light *= 1 - textures.tinted(shadow, rng.uniform(0.15, 0.78) * skylight)
-    return cv2.resize(light, size)
+def shading(received: Tensor, shadow: Tensor, paper: Tensor, scanned: Tensor) -> Tensor:
+    """The factor by which light and exposure multiply each pixel's own colour.
+
+    `received` is `relief_light` at each pixel, `shadow` hides the main lamp, and `paper` sets the exposure.
+    """
+    dice, size = Dice(received), received.shape[2:]
+    unevenness = torch.lerp(dice.uniform(0.04, 0.4), dice.uniform(0, 0.03), scanned)
+    received = received * (unevenness * dice.noise(3, size, 3)).exp()
+    main, second, room = _lamp_colours(dice, scanned)
+    lit = 1 - shadow * dice.chance(0.5) * (1 - scanned)
+    light = main * received[:, :1] * lit + second * received[:, 1:2] + room * received[:, 2:]
+    light = (light + 1e-4) ** (1 / GAMMA)
+    weight = paper[..., ::4, ::4] + 0.02
+    bright = (light[..., ::4, ::4].amax(1, keepdim=True) ** 6 * weight).mean((2, 3), keepdim=True)
+    bright = (bright / weight.mean((2, 3), keepdim=True)) ** (1 / 6)
+    return (
+        light / bright * torch.lerp(1.03 - 0.5 * dice.uniform(0, 1) ** 1.4, dice.uniform(0.84, 1.12), scanned)
+    )
 
 
-def add_fingers(rng: Generator, scene: np.ndarray, tip: np.ndarray, middle: np.ndarray) -> np.ndarray:
-    """A thumb or a few fingers that hold the sheet at `tip`; points are in pixels."""
-    cover = np.zeros(scene.shape[:2], np.float32)
-    thickness = max(scene.shape) * rng.uniform(0.035, 0.075)
-    outward = (tip - middle) / np.linalg.norm(tip - middle) + rng.normal(0, 0.3, 2)
-    for finger in range(rng.choice([1, 1, 2, 3])):
-        start = tip + thickness * (finger * outward[::-1] * (1, -1) - outward * rng.uniform(0, 1.3))
-        for near, girth in ((0, 1), (3, 2.4)):
-            ends = [(start + outward * thickness * reach).astype(int).tolist() for reach in (near, 12)]
-            cv2.line(cover, ends[0], ends[1], (1.0,), int(thickness * girth))
-    skin = textures.tinted(0.4 + 0.6 * _blurred(cover, 6), rng.uniform(0.35, 0.9) * np.array([1, 0.7, 0.58]))
-    return textures.blend(scene, skin, _blurred(cover, 0.6))
-
-
-def expose(rng: Generator, scene: np.ndarray) -> np.ndarray:
-    """Lens blur, sensor noise and JPEG; float RGB in, bytes out."""
-    scene = cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.3, 0.7))
-    grain = rng.standard_normal(scene.shape[:2], np.float32) * rng.uniform(0, 0.012)
-    photo = cv2.convertScaleAbs(scene + cv2.merge([grain] * 3), alpha=245)
-    _, stream = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 99))])
-    return np.asarray(cv2.imdecode(stream, cv2.IMREAD_COLOR))
+def exposed(scene: Tensor, received: Tensor, scanned: Tensor) -> Tensor:
+    """Add glare, blur or sharpening, and noise."""
+    dice, size = Dice(scene), scene.shape[2:]
+    lobe = (dice.noise(4, size) + received[:, :1] - 1.6).clamp(0, 1.5) ** 2
+    glare = (dice.chance(0.2) * dice.uniform(0, 0.35) * lobe + 0.12 * dice.uniform(0, 1) ** 4) * (1 - scanned)
+    scene = scene + glare * (scene.amax(1, keepdim=True).clamp(min=0.8) - scene)
+    soft = F.avg_pool2d(F.pad(scene, (1, 1, 1, 1), mode="replicate"), 3, 1)
+    scene = scene + dice.uniform(-0.5, 0.9) * (soft - scene)
+    scene = scene + torch.randn_like(scene[:, :1]) * 0.014 * dice.uniform(0, 1) ** 2
+    return (scene.clamp(0, 1) * 255).round() / 255

@@ -1,177 +1,188 @@
-"""Flat pages to photograph: prose, columns, invoices, tables, receipts and pictures."""
+"""Flat pages to photograph: their layouts, their backgrounds, and what people add to them."""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from ocrmypdf_docrestore.training import textures
-from ocrmypdf_docrestore.training.lettering import STRIP_HEIGHT, STRIP_WIDTH, strips
+from ocrmypdf_docrestore.training.lettering import Lettering
+from ocrmypdf_docrestore.training.typesetter import Typesetter
+
+WHITE = 0.97  # of full scale: white paper, with room above it so that evening the light clips nothing
 
 
-class Typesetter:
-    """Draws on one page. Lengths are pixels; each block returns the height at which the next may start."""
-
-    def __init__(self, rng: Generator, size: textures.Size, paper: np.ndarray) -> None:
-        self.rng = rng
-        self.page = textures.tinted(np.ones(size[::-1], np.float32), paper)
-        self.paper = paper
-        self.ink = np.full(3, rng.uniform(0, 0.3) if paper.mean() > 0.4 else 0.9, np.float32)
-        self.accent = textures.colour(rng, rng.random())
-        self.em = max(size) * float(np.exp(rng.uniform(np.log(0.0095), np.log(0.026))))
-        self.em *= 1.7 if rng.random() < 0.08 else 1  # a small page, or a close-up
-        self.leading = rng.uniform(1.0, 1.5)
-        self.font = int(rng.integers(len(strips())))
-        self._scaled: dict[tuple[int, int], np.ndarray] = {}
-
-    def paint(self, x: float, y: float, cover: np.ndarray, ink: np.ndarray) -> None:
-        area = self.page[max(int(y), 0) :, max(int(x), 0) :][: cover.shape[0], : cover.shape[1]]
-        area += (ink - area) * cover[: area.shape[0], : area.shape[1], None]
-
-    def box(self, x: float, y: float, width: float, height: float, ink: np.ndarray, cover: float = 1) -> None:
-        self.paint(x, y, np.full((max(int(height), 1), max(int(width), 1)), cover, np.float32), ink)
-
-    def line(self, x: float, y: float, width: float, scale: float = 1, ink: np.ndarray | None = None) -> None:
-        height = max(round(self.em * scale), 3)
-        key = (self.font if scale == 1 else (self.font + height) % len(strips()), height)
-        if key not in self._scaled:
-            size = (STRIP_WIDTH * height // STRIP_HEIGHT, height)
-            self._scaled[key] = cv2.resize(strips()[key[0]], size, interpolation=cv2.INTER_AREA) / np.float32(
-                255
-            )
-        strip, length = self._scaled[key], max(int(width), 1)
-        start = self.rng.integers(max(strip.shape[1] - length, 1))
-        self.paint(x, y, strip[:, start : start + length], self.ink if ink is None else ink)
-
-    def prose(self, x: float, y: float, width: float, bottom: float) -> float:
-        rng = self.rng
-        ragged, count = (0, 0, 0.15, 0.5)[self.font % 4], rng.integers(2, 16)
-        for number in range(count):
-            if y + self.em > bottom:
-                break
-            indent = self.em * 1.5 * (number == 0)
-            share = rng.uniform(0.2, 1) if number == count - 1 else 1 - ragged * rng.random()
-            self.line(x + indent, y, width * share - indent)
-            y += self.em * self.leading
-        return y + self.em * rng.integers(2)
-
-    def heading(self, x: float, y: float, width: float, bottom: float) -> float:
-        rng = self.rng
-        scale, length = rng.uniform(1.2, 4), width * rng.uniform(0.25, 1)
-        ink = self.accent if rng.random() < 0.4 else None
-        self.line(x + (width - length) * rng.choice([0, 0, 0.5, 1]), y, length, scale, ink)
-        return y + self.em * (scale + rng.uniform(0.2, 1.5))
-
-    def figure(self, x: float, y: float, width: float, bottom: float) -> float:
-        area = self.page[
-            int(y) : int(min(y + width * self.rng.uniform(0.3, 1.1), bottom)), int(x) : int(x + width)
-        ]
-        if min(area.shape[:2]) > 8:
-            if self.rng.random() < 0.8:
-                area[:] = textures.picture(self.rng, (area.shape[1], area.shape[0]))
-            else:
-                textures.scatter(self.rng, area, 6, 0.6)
-        return y + len(area) + self.em
-
-    def addresses(self, x: float, y: float, width: float, bottom: float) -> float:
-        rng = self.rng
-        rows = int(rng.integers(2, 7))
-        for start in rng.permutation([0, 0, 0.38, 0.7])[: rng.integers(1, 3)]:
-            for row in range(rows):
-                self.line(x + start * width, y + row * self.em * self.leading, width * rng.uniform(0.08, 0.3))
-        return y + rows * self.em * self.leading + self.em * rng.uniform(1, 4)
-
-    def table(self, x: float, y: float, width: float, bottom: float) -> float:
-        rng = self.rng
-        pitch = self.em * rng.uniform(1.3, 2.6)
-        rows = min(int(rng.integers(2, 18)), int((bottom - y) // pitch))
-        filled = rows if rng.random() < 0.5 else rng.integers(1, 6)
-        shares = np.cumsum(rng.uniform(1, 3, rng.integers(2, 7)) ** 2)
-        edges = x + width * np.append(0, shares / shares[-1])
-        ruled, boxed, banded, barred = rng.random(4) < (0.55, 0.3, 0.2, 0.6)
-        faint, right = rng.uniform(0.1, 0.8), rng.random() < 0.5
-        for row in range(rows):
-            top, is_bar = y + row * pitch, barred and row == 0
-            if is_bar or (banded and row % 2):
-                self.box(x, top, width, pitch, self.accent, 1 if is_bar else 0.15)
-            if ruled:
-                self.box(x, top + pitch, width, 1, self.ink, faint)
-            for left, room in zip(edges, np.diff(edges) * (row <= filled), strict=False):
-                if length := room * rng.uniform(0.3, 0.8):
-                    start = left + (room - length - 2 if right and left > x else 2)
-                    self.line(start, top + (pitch - self.em) / 2, length, 1, self.paper if is_bar else None)
-        for edge in edges if boxed else ():
-            self.box(edge, y, 1, rows * pitch, self.ink, faint)
-        return y + max(rows, 0) * pitch + self.em * rng.uniform(1, 3)
-
-    def total(self, x: float, y: float, width: float, bottom: float) -> float:
-        share = self.rng.choice([0.3, 0.4, 1])
-        height = self.em * self.rng.choice([0.2, 2, 3])
-        self.box(x + width * (1 - share), y, width * share, height, self.accent)
-        if height > self.em:
-            self.line(x + width * (1.03 - share), y + self.em / 3, width * 0.2, 1.4, self.paper)
-        return y + height + self.em * 2
-
-    def gap(self, x: float, y: float, width: float, bottom: float) -> float:
-        return y + len(self.page) * self.rng.uniform(0.02, 0.2)
+@dataclass(frozen=True)
+class Style:
+    blocks: dict[str, float]  # how often each of the typesetter's blocks appears
+    em: tuple[float, float]  # the range of a line's height, as shares of the root of the page's area
+    decorated: float  # the chance of each kind of background
+    columns: tuple[int, ...] = (1,)
+    ruled: float = 0.01  # the chance of ruled or squared paper
 
 
-BLOCKS = (
-    Typesetter.prose,
-    Typesetter.heading,
-    Typesetter.figure,
-    Typesetter.addresses,
-    Typesetter.table,
-    Typesetter.total,
-    Typesetter.gap,
+BOOK = Style({"prose": 40, "heading": 3, "figure": 2, "table": 2, "chart": 1, "gap": 1}, (0.015, 0.04), 0.01)
+MAGAZINE = Style(
+    {"prose": 33, "heading": 6, "figure": 7, "table": 1, "panel": 3, "chart": 1, "gap": 1},
+    (0.011, 0.024),
+    0.1,
+    (1, 2, 2, 3, 3),
 )
-# How often each block appears.
-BOOK = (0.82, 0.08, 0.04, 0.01, 0.03, 0, 0.02)
-MAGAZINE = (0.66, 0.14, 0.13, 0.01, 0.02, 0.02, 0.02)
-INVOICE = (0.03, 0.14, 0.01, 0.27, 0.27, 0.12, 0.16)
-POSTER = (0.15, 0.4, 0.3, 0.05, 0, 0.05, 0.05)
-STYLES = (BOOK, MAGAZINE, INVOICE, POSTER)
+INVOICE = Style(
+    {"prose": 1, "heading": 5, "figure": 0.5, "addresses": 9, "table": 9, "panel": 4, "code": 0.5, "gap": 5},
+    (0.011, 0.024),
+    0.05,
+)
+FORM = Style(
+    {
+        "prose": 4,
+        "heading": 2,
+        "form": 6,
+        "table": 3,
+        "panel": 2,
+        "chart": 2,
+        "figure": 2,
+        "notes": 1,
+        "gap": 2,
+    },
+    (0.013, 0.026),
+    0.08,
+)
+POSTER = Style(
+    {"prose": 3, "heading": 8, "figure": 5, "addresses": 1, "panel": 2, "gap": 1}, (0.02, 0.04), 0.4
+)
+NOTEBOOK = Style({"notes": 12, "chart": 1, "table": 1, "gap": 3}, (0.014, 0.035), 0, (1, 1, 2), ruled=0.65)
+MUSIC = Style({"stave": 10, "heading": 1}, (0.014, 0.024), 0)
+RECEIPT = Style({"addresses": 2, "table": 3, "prose": 3, "heading": 1, "code": 1}, (0.022, 0.05), 0.01)
+CARD = Style({"addresses": 5, "heading": 2, "figure": 2, "code": 0.5, "gap": 2}, (0.045, 0.08), 0.4)
 
 
 def paper_colour(rng: Generator) -> np.ndarray:
-    if rng.random() < 0.06:
+    """Mostly white; else cream, pastel stock, or any colour."""
+    kind = rng.random()
+    if kind < 0.03:
         return textures.colour(rng)
-    return (rng.uniform(0.82, 0.95) * (1 - rng.random() ** 4 * np.array([0, 0.12, 0.35]))).astype(np.float32)
+    if kind < 0.1:
+        return (WHITE - rng.permutation([0, rng.uniform(0, 0.3), rng.uniform(0.15, 0.5)])).astype(np.float32)
+    return (WHITE * (1 - (kind < 0.25) * rng.random() * np.array([0.06, 0.13, 0.33]))).astype(np.float32)
 
 
-def make_page(rng: Generator, size: textures.Size, paper: np.ndarray, *, bound: bool = False) -> np.ndarray:
-    """A page of (width, height) pixels as float RGB; `bound` favours the layouts of books."""
-    width, height = size
-    style = STYLES[rng.choice(4, p=(0.7, 0.2, 0.08, 0.02) if bound else (0.16, 0.3, 0.46, 0.08))]
-    setter = Typesetter(rng, size, paper)
-    left, right = width * np.clip(rng.uniform(0.04, 0.14) + rng.normal(0, 0.015, 2), 0.02, 1)
-    y, bottom = height * rng.uniform(0.03, 0.12), height * (1 - rng.uniform(0.04, 0.12))
-    if style is INVOICE:
-        bottom *= rng.uniform(0.65, 1)
-    if rng.random() < 0.03:  # ruled or squared paper
-        step, faint = int(rng.integers(8, 22)), rng.uniform(0.4, 0.9)
-        setter.page[::step] *= faint
-        setter.page[:, :: rng.choice([step, width])] *= faint
-    if style is not BOOK and rng.random() < 0.07:  # a decorated side
-        left = width * rng.uniform(0.12, 0.3)
-        textures.scatter(rng, setter.page[:, : int(left * 0.9)], 12, 0.5)
-    if style is not BOOK and rng.random() < 0.22:  # ink that runs to the edge of the sheet
-        depth = rng.uniform(0.05, 0.35 if style is not POSTER else 1)
-        if rng.random() < 0.5:
-            y = setter.figure(0, 0, width, height * depth) * (depth < 0.5)
-        else:
-            setter.box(
-                0, rng.integers(2) * height * (1 - depth / 2), width, height * depth / 2 + 1, setter.accent
-            )
+def _ruling(rng: Generator, setter: Typesetter) -> None:
+    height, width = setter.page.shape[:2]
+    step, ink, faint = setter.em * rng.uniform(0.9, 2.4), textures.colour(rng), rng.uniform(0.08, 0.6)
+    for y in np.arange(rng.choice([0, 0.1]) * height, height, step):
+        setter.box(0, y, width, 1, ink, faint)
+    for x in np.arange(0, width, step) if rng.random() < 0.4 else [width * rng.uniform(0.08, 0.2)]:
+        setter.box(x, 0, 1, height, ink, faint)
+    for y in np.arange(10, height, rng.choice([22, 22, height / 2.5])) if rng.random() < 0.4 else ():
+        cv2.circle(setter.page, (width // 30, int(y)), 6, (rng.uniform(0.1, 0.3),) * 3, -1, cv2.LINE_AA)
+
+
+def _shape(rng: Generator, setter: Typesetter) -> None:
+    """A disc, a polygon or a band of flat or graded colour, which may run off the sheet."""
+    size = np.array(setter.page.shape[1::-1])
+    cover = np.zeros(size[::-1], np.uint8)
+    centre, extent = rng.random(2) * size, rng.uniform(0.15, 0.9, 2) * size
+    if rng.random() < 0.5:
+        extent[rng.integers(2)] = 2 * size.max()
+    box = (centre.tolist(), extent.tolist(), 0.0 if rng.random() < 0.6 else rng.uniform(0, 180))
+    if rng.random() < 0.3:
+        cv2.ellipse(cover, box, (255,), -1, cv2.LINE_AA)
+    else:
+        cv2.fillConvexPoly(cover, cv2.boxPoints(box).astype(np.int32), (255,), cv2.LINE_AA)
+    grade = np.clip(1 + 0.4 * (rng.random() < 0.25) * textures.noise(rng, tuple(size), 0), 0, 1)
+    depth = np.exp(rng.uniform(np.log(0.04), 0))
+    setter.paint(0, 0, cover * grade * np.float32(depth / 255), textures.colour(rng))
+
+
+def _border(rng: Generator, setter: Typesetter) -> None:
+    """A printed surround, as on a certificate or a leaflet. It looks much like a desk."""
+    height, width = setter.page.shape[:2]
+    depth = int(min(width, height) * rng.uniform(0.02, 0.14)) + 1
+    inner = setter.page[depth:-depth, depth:-depth].copy()
+    surround = textures.fabric(rng, (width, height)) if rng.random() < 0.5 else textures.colour(rng, 0.8)
+    setter.page[:] = np.minimum(surround, WHITE)
+    setter.page[depth:-depth, depth:-depth] = inner
+    for y in (0.25 * depth, height - 0.8 * depth) if rng.random() < 0.6 else ():
+        setter.line(width * 0.2, y, width * rng.uniform(0.2, 0.6), 0.5 * depth / setter.em, setter.paper)
+
+
+def _slanted_words(rng: Generator, setter: Typesetter, height: float, ink: np.ndarray, depth: float) -> None:
+    """A watermark or a stamp."""
+    words = setter.words(height * rng.uniform(2, 5), height, rng.choice(setter.lettering.figures))
+    if rng.random() < 0.3:
+        cv2.rectangle(words, (1, 1), (words.shape[1] - 2, words.shape[0] - 2), (1,), 2)
+    side = words.shape[1] + 4
+    turn = cv2.getRotationMatrix2D((side / 2, height / 2), rng.choice([0, rng.normal(0, 30)]), 1)
+    turn[1, 2] += (side - height) / 2
+    x, y = rng.uniform(0.15, 0.85, 2) * setter.page.shape[1::-1] - side / 2
+    setter.paint(x, y, cv2.warpAffine(words, turn, (side, side)) * np.float32(depth), ink)
+
+
+def _set_blocks(rng: Generator, setter: Typesetter, style: Style) -> None:
+    height, width = setter.page.shape[:2]
+    names, weights = list(style.blocks), np.array(list(style.blocks.values()))
+    left, right = width * np.clip(rng.uniform(0.04, 0.14) + rng.normal(0, 0.015, 2), 0.01, 1)
+    y, bottom = height * rng.uniform(0.02, 0.12), height * (1 - rng.uniform(0.03, 0.12))
+    if style is not BOOK and rng.random() < 0.35:
+        bottom *= rng.uniform(0.55, 1)
+    if rng.random() < 2 * style.decorated:  # A picture runs to the edges of the sheet.
+        depth = rng.uniform(0.1, 1 if style.decorated > 0.2 else 0.45)
+        setter.page[: int(height * depth)] = WHITE * textures.picture(rng, (width, int(height * depth)))
+        y += height * depth * (depth < 0.5)
     while y < bottom - 2 * setter.em:
-        columns = rng.choice([1, 2, 2, 3, 3]) if style is MAGAZINE else 1
-        end = min(bottom, y + height * rng.uniform(0.25, 1.5))
+        columns, end = rng.choice(style.columns), min(bottom, y + height * rng.uniform(0.25, 1.5))
         pitch = (width - left - right + 1.5 * setter.em) / columns
         reached = y
         for column in range(columns):
             top = y
             while top < end - setter.em:
-                block = BLOCKS[rng.choice(len(BLOCKS), p=style)]
-                top = block(setter, left + column * pitch, top, pitch - 1.5 * setter.em, end) + 1
+                block = getattr(setter, rng.choice(names, p=weights / weights.sum()))
+                top = block(left + column * pitch, top, pitch - 1.5 * setter.em, end) + 1
             reached = max(reached, top)
         y = reached + setter.em
-    return setter.page
+
+
+def _additions(rng: Generator, setter: Typesetter) -> None:
+    """Running heads at the very edge, stamps, faded print, pencil notes and highlighter."""
+    size, em = np.array(setter.page.shape[1::-1]), setter.em
+    for top in (rng.uniform(0, 0.04) * size[1], rng.uniform(0.96, 1) * size[1] - em):
+        if rng.random() < 0.3:
+            setter.line(rng.random() * size[0], top, rng.uniform(0.03, 0.4) * size[0])
+    for _ in range(rng.poisson(0.5)):
+        _slanted_words(rng, setter, em * rng.uniform(1, 4), textures.colour(rng, 0.9), rng.uniform(0.05, 0.8))
+    for x, y in rng.random((rng.poisson(0.7), 2)) * size * 0.9:
+        faded = setter.paper * (1 - rng.uniform(0.04, 0.3) * rng.uniform(0.3, 1, 3))
+        setter.line(x, y, rng.uniform(0.1, 0.4) * size[0], rng.uniform(0.8, 2), faded)
+    for x, y in rng.random((rng.poisson(0.4), 2)) * size * 0.9:
+        setter.scribble(x, y, rng.uniform(0.1, 0.4) * size[0], em * rng.uniform(1.3, 3), rng.normal(0, 0.15))
+    for x, y in (rng.random((rng.choice([0, 3], p=[0.88, 0.12]), 2)) * size * 0.9).astype(int):
+        dye = rng.permutation([1, rng.uniform(0.7, 1), rng.uniform(0.3, 0.75)]).astype(np.float32)
+        setter.page[y : y + int(em * 1.4), x : x + int(size[0] * rng.uniform(0.1, 0.7))] *= dye
+
+
+def make_page(
+    rng: Generator, lettering: Lettering, size: textures.Size, paper: np.ndarray, style: Style
+) -> np.ndarray:
+    """The colours of a page of (width, height) pixels in even white light, as RGB bytes."""
+    em = np.sqrt(np.prod(size)) * np.exp(rng.uniform(*np.log(style.em)))
+    setter = Typesetter(rng, lettering, size, paper, em)
+    if rng.random() < style.ruled:
+        _ruling(rng, setter)
+    for _ in range(rng.poisson(2 * style.decorated + 0.05)):
+        _shape(rng, setter)
+    if rng.random() < 0.2:
+        height = min(size) * rng.uniform(0.07, 0.3)
+        _slanted_words(rng, setter, height, textures.colour(rng) * 0.6, np.exp(rng.uniform(-3.4, -1.2)))
+    _set_blocks(rng, setter, style)
+    if rng.random() < style.decorated * 0.6:
+        _border(rng, setter)
+    _additions(rng, setter)
+    page = setter.page
+    if rng.random() < 0.15:  # The print on the back shows through.
+        page *= 1 - rng.uniform(0.02, 0.12) * (1 - cv2.blur(cv2.flip(page, 1), (3, 3)) / paper).clip(0, 1)
+    if paper[0] > paper[2] + 0.05 and rng.random() < 0.5:  # Old paper is stained.
+        stains = np.maximum(textures.clouds(rng, size, rng.uniform(0.6, 0.9)), 0) * rng.uniform(0.01, 0.06)
+        page *= 1 - textures.tinted(stains, np.array([0.6, 1, 1.6]))
+    return cv2.convertScaleAbs(np.maximum(page, 0), alpha=255)

@@ -1,201 +1,210 @@
-"""Photographs of bent paper, with the truth about each."""
+"""Render a batch of photos, as a network would be shown them, with the truth about each.
 
-from dataclasses import dataclass
+No photo is made first and cropped afterwards. Each pixel of a view is traced straight to the page.
+"""
 
-import cv2
-import numpy as np
-from numpy.random import Generator
-from scipy.spatial.transform import Rotation
+from typing import NamedTuple
 
-from ocrmypdf_docrestore.dewarp.views import Subject
-from ocrmypdf_docrestore.dewarp.warp import GRID_SIDE, Warp, cell_areas, interpolate, lattice, pixel_centres
-from ocrmypdf_docrestore.training import lighting, pages, surfaces, textures
+import torch
+import torch.nn.functional as F
+from torch import Tensor
 
-PHOTO_AREA = 400 * 400  # pixels; a sheet that fills half of it still fills a network's view
-PAGE_HEIGHT = 520  # pixels; a little finer than the photo
-EMPTY_SHARE = 0.15  # of photos show no sheet, as in the AsymcNet paper
-BOOK_SHARE = 0.24  # of the rest
-LEAST_CELL = 0.12  # of the median area; paper seen more edge-on than this is about to hide itself
+from ocrmypdf_docrestore.dewarp.views import BEND_BLUR, VIEW_MARGIN, Source, Subject
+from ocrmypdf_docrestore.dewarp.warp import INVERSE_DAMPING, INVERSE_STEPS
+from ocrmypdf_docrestore.training import fields, lighting
+from ocrmypdf_docrestore.training.canvas import REACH
+from ocrmypdf_docrestore.training.fields import Dice, projected, read, read_lattice
+from ocrmypdf_docrestore.training.pages import WHITE
+from ocrmypdf_docrestore.training.scenes import BEND_SIDE
+from ocrmypdf_docrestore.training.stock import Parts
+
+GRID_POINTS = 64  # a side of the true backward map
 TRACE_STEP = 3  # pixels between exactly traced rays
-
-Window = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the sheet
-WHOLE: Window = (0, 0, 1, 1)
+SIDEWAYS = 5  # One view in so many lies on its side.
 
 
-@dataclass(frozen=True)
-class Photo:
-    """A render. The truth covers the smallest rectangle of the page that holds all that is in frame."""
+class Framing(NamedTuple):
+    """The map from the page to a view: p -> homography(p + bend(p))."""
 
-    pixels: np.ndarray  # height × width × 3 bytes
-    mask: np.ndarray  # height × width bytes, 255 on the page
-    grid: np.ndarray  # the backward map
-    shape: np.ndarray  # 3-D points on the same lattice, in sheet heights
-    aspect: float  # width over height
-    subject: Subject
+    homography: Tensor
+    bend: Tensor
+    cropped: Tensor  # whether each view is cropped to its page, or is the whole photo
 
 
-@dataclass(frozen=True)
-class Scene:
-    """A sheet in front of a camera."""
-
-    mesh: np.ndarray
-    projected: np.ndarray  # the mesh in the photo's unit square
-    size: textures.Size
-    aspect: float
-    window: Window = WHOLE  # the page wanted; the rest is a book's facing page
-    bound: bool = False
-
-
-def project(mesh: np.ndarray, angles: np.ndarray, distance: float) -> np.ndarray:
-    """A pinhole camera's picture of the mesh; `angles` are pitch, yaw and roll in degrees."""
-    seen = mesh @ Rotation.from_euler("xyz", angles, degrees=True).as_matrix().T.astype(np.float32)
-    return seen[..., :2] / (distance - seen[..., 2:])
+class Batch(NamedTuple):
+    view: Tensor  # red, green, blue and presence
+    grid: Tensor  # the backward map, in the view's unit square
+    shape: Tensor  # the 3-D point that each pixel shows
+    page: Tensor  # the mask of the wanted page
+    paper: Tensor  # the mask of all paper that must be kept
+    colour: Tensor  # what each pixel would be in even white light
+    shading: Tensor
+    subject: Tensor
+    source: Tensor
+    cropped: Tensor
 
 
-def points_in(window: Window, side: int = GRID_SIDE) -> np.ndarray:
-    start, end = np.array(window, np.float32).reshape(2, 2)
-    return start + lattice(side) * (end - start)
+def whole_frame(parts: Parts) -> Framing:
+    return Framing(parts["homography"], parts["bend"], torch.zeros_like(parts["source"], dtype=torch.bool))
 
 
-def frame(
-    picture: np.ndarray, window: Window, margins: np.ndarray, area: int
-) -> tuple[np.ndarray, textures.Size]:
-    """Crop around a window of the sheet. `margins` is [[left, top], [right, bottom]], in window sizes."""
-    wanted = interpolate(picture, points_in(window, 17)).reshape(-1, 2)
-    extent = np.ptp(wanted, axis=0)
-    origin, span = wanted.min(axis=0) - margins[0] * extent, extent * (1 + margins.sum(axis=0))
-    width, height = (span * np.sqrt(area / span.prod())).astype(int).tolist()
-    return ((picture - origin) / span).astype(np.float32), (width, height)
+def _cropping(dice: Dice, error: Tensor, margins: Tensor) -> Tensor:
+    """A homography that leaves margins (left, top, right, bottom) around the unit square, give or take."""
+    same = torch.eye(3, device=dice.device).expand(dice.count, 3, 3)
+    centred, placed = same.clone(), same.clone()
+    centred[:, :2, 2] = -0.5
+    start, span = margins[:, :2, 0, 0], 1 + margins[:, :2, 0, 0] + margins[:, 2:, 0, 0]
+    placed[:, 0, 0], placed[:, 1, 1], placed[:, :2, 2] = 1 / span[:, 0], 1 / span[:, 1], (start + 0.5) / span
+    slip = dice.normal(error, 9).view(-1, 3, 3)
+    slip[:, 2, :2] *= 2
+    slip[:, :2, 2] /= 2
+    slip[:, 2, 2] = 0
+    return placed @ (same + slip) @ centred
 
 
-def _margins(rng: Generator, bound: bool) -> np.ndarray:
-    kind = rng.random()
-    if kind < (0.4 if bound else 0.1):  # edges out of frame
-        return rng.uniform(-0.2 if rng.random() < 0.5 else -0.08, 0.06, (2, 2))
-    if kind > 0.88 and not bound:  # small in the frame
-        return rng.uniform(0.05, 0.75, (2, 2))
-    return rng.uniform(-0.01, rng.choice([0.05, 0.12, 0.22]), (2, 2))
-
-
-def random_scene(rng: Generator) -> Scene:
-    bound = rng.random() < BOOK_SHARE
-    aspect = float(
-        rng.choice([rng.uniform(0.66, 0.8), rng.uniform(0.3, 1), rng.uniform(1, 1.7)], p=[0.8, 0.1, 0.1])
+def rough_crop(parts: Parts) -> Framing:
+    """The whole photo, or what an imperfect earlier pass would choose: a box, a plane, or a flatter page."""
+    bend, dice = parts["bend"], Dice(parts["bend"])
+    kind = dice.uniform(0, 1)
+    cropped, boxed, unbent = (kind > 0.2).flatten(), kind < 0.42, (kind > 0.68).float()
+    error = 0.004 * (dice.uniform(0, 2.6) - 0.6 * unbent).exp()
+    crop = _cropping(dice, error, VIEW_MARGIN + boxed * dice.chance(0.2) * dice.uniform(0, 1, 4) ** 3 * 0.2)
+    broad = fields.blurred(bend, BEND_BLUR * BEND_SIDE / (1 + 2 * REACH))
+    wobble = (dice.noise(6, bend.shape[2:], 2) + 0.4 * dice.noise(14, bend.shape[2:], 2)) * error.clamp(
+        max=0.02
     )
-    window = WHOLE
-    if bound:
-        aspect = 2 * rng.uniform(0.6, 0.8)
-        window = (WHOLE, (0, 0, 0.5, 1), (0.5, 0, 1, 1))[rng.choice(3, p=[0.4, 0.3, 0.3])]
-    height = (surfaces.book_height if bound else surfaces.loose_height)(rng, surfaces.flat_mesh(aspect))
-    while True:
-        mesh = surfaces.drape(height, aspect)
-        angles = rng.normal(0, 1, 3) * (15, 10, rng.choice([3, 7, 7 if bound else 22]))
-        middle = interpolate(mesh, points_in(window, 3))[1, 1]
-        picture = project(
-            mesh - middle, angles, rng.uniform(0.95, 2.2) * max(aspect * (window[2] - window[0]), 1)
+    undone = broad * (1 - 0.5 * dice.uniform(0, 1) ** 2) + 0.6 * wobble
+    homography = torch.where(boxed[:, 0], crop @ parts["box"] @ parts["homography"], crop)
+    homography = torch.where(cropped[:, None, None], homography, parts["homography"])
+    return Framing(homography, bend - unbent * undone, cropped)
+
+
+def flat_crop(parts: Parts) -> Framing:
+    """Views of flattened pages, some of them widened to hold a note."""
+    bend, dice = parts["bend"], Dice(parts["bend"])
+    margins = VIEW_MARGIN + dice.chance(0.3) * dice.uniform(0, 1, 4) ** 3 * 0.3
+    left = (bend - fields.blurred(bend, 2)) + 0.3 * dice.uniform(0, 1) ** 4 * bend
+    crop = _cropping(dice, dice.uniform(0, 0.008), margins)
+    return Framing(crop, left, torch.ones_like(parts["source"], dtype=torch.bool))
+
+
+def _trace(parts: Parts, framing: Framing, size: tuple[int, int]) -> tuple[Tensor, ...]:
+    """For each pixel of the view: its place on the page, in the page's plane, and in the photo."""
+    centres = fields.pixel_centres((size[0] // TRACE_STEP, size[1] // TRACE_STEP), framing.bend)
+    target = projected(fields.adjugate(framing.homography), centres).clamp(-9, 9)
+    places = target
+    for _ in range(INVERSE_STEPS):
+        places = places + INVERSE_DAMPING * (target - places - read_lattice(framing.bend, places, REACH))
+    plane = places + read_lattice(parts["bend"], places, REACH)
+    traced = torch.cat([places, plane, projected(parts["homography"], plane)], dim=1)
+    return F.interpolate(traced, size=size, mode="bilinear").split(2, dim=1)
+
+
+def _within(window: Tensor, places: Tensor) -> Tensor:
+    return window[:, 0, :, None, None] + places * window[:, 1, :, None, None]
+
+
+def _inside(points: Tensor) -> Tensor:
+    """How much of each pixel lies in the unit square."""
+    return ((0.5 - (points - 0.5).abs().amax(1, keepdim=True)) * points.shape[-1] + 0.5).clamp(0, 1)
+
+
+def _ground_points(dice: Dice, photo: Tensor, aspect: Tensor) -> Tensor:
+    """Places on a square image that lies under the whole photo, at some scale and offset."""
+    sides = torch.cat([aspect, torch.ones_like(aspect)], dim=1) / aspect.sqrt()
+    return (photo - 0.5) * sides * dice.uniform(0.5, 1.1) * (2 * dice.chance(0.5) - 1) + dice.uniform(
+        0.35, 0.65, 2
+    )
+
+
+def _lid(dice: Dice) -> Tensor:
+    """A scanner's white, black, grey or coloured background."""
+    kind = dice.uniform(0, 1)
+    dark = torch.where(kind < 0.75, dice.uniform(0, 0.2), dice.uniform(0.3, 0.9))
+    level = torch.where(kind < 0.45, dice.uniform(0.88, 1), dark)
+    return level * (1 - dice.uniform(0, 1, 3) * (0.03 + 0.6 * dice.chance(0.08)))
+
+
+def _drop_shadow(dice: Dice, cover: Tensor, scanned: Tensor) -> Tensor:
+    """The light left on the desk beside a sheet, which lifts off it here and there."""
+    size, small = cover.shape[2:], F.avg_pool2d(cover, 4)
+    soft = torch.lerp(small, fields.blurred(small, 2), dice.uniform(0, 1) * (1 - scanned))
+    move = dice.normal(0.008, 2) * (1 + 0.6 * dice.noise(5, size)) * (1 - 0.7 * scanned)
+    depth = (dice.uniform(0.05, 0.7) + 0.2 * dice.noise(4, size)).clamp(0.02, 0.85)
+    return 1 - depth * read(soft, fields.pixel_centres(size, cover) + move)
+
+
+def render(parts: Parts, framing: Framing, size: tuple[int, int]) -> Batch:
+    """Views of (height, width) pixels."""
+    dice = Dice(framing.bend)
+    scanned, empty = (
+        (parts["source"] == kind.value).float().view(-1, 1, 1, 1)
+        for kind in (Source.SCANNER, Source.NO_DOCUMENT)
+    )
+    sheet_aspect, photo_aspect = parts["aspects"][..., None, None].split(1, dim=1)
+    places, plane, photo = _trace(parts, framing, size)
+    on_canvas, canvas = _within(parts["on_canvas"], places), parts["canvas"].float()
+    own, other = (
+        read(image, (points + REACH) / (1 + 2 * REACH), "zeros") * (1 - empty) / 255
+        for image, points in (
+            (canvas, on_canvas),
+            (canvas.roll(1, 0), fields.affine(parts["neighbour"], plane)),
         )
-        areas = cell_areas(picture)
-        if areas.min() > LEAST_CELL * np.median(areas):
-            return Scene(
-                mesh, *frame(picture, window, _margins(rng, bound), PHOTO_AREA), aspect, window, bound
-            )
-        height *= 0.85
+    )
+    layers = own + other * (1 - own[:, 3:4])
+    cover, paper = layers[:, 3:4], layers[:, 4:]
 
+    ground = _ground_points(dice, photo, photo_aspect)
+    desk, picture = (read(parts[name].float(), ground, "reflection") / 255 for name in ("desk", "picture"))
+    desk = torch.lerp(torch.lerp(desk, picture, empty * dice.chance(0.7)), _lid(dice), scanned)
+    colour = layers[:, :3] + desk * (1 - cover)
+    colour = WHITE * (colour / WHITE + 1e-4) ** dice.uniform(0.75, 1.3)
 
-def _cover(places: np.ndarray, window: Window, sharpness: float) -> np.ndarray:
-    """How much of each pixel lies in a window of the sheet."""
-    x, y = cv2.split(places)
-    inside = np.minimum(np.minimum(x - window[0], window[2] - x), np.minimum(y - window[1], window[3] - y))
-    return np.clip(inside * sharpness + 0.5, 0, 1)
+    lit = lighting.relief_light(parts["relief"], sheet_aspect)
+    on_sheet = read_lattice(lit, _within(parts["on_sheet"], places))
+    creased = dice.chance(0.3) * (1 - scanned)  # The sheet lies on cloth or on other crumpled paper.
+    on_desk = torch.lerp(torch.ones_like(on_sheet), read(lit.roll(1, 0), ground, "reflection"), creased)
+    received = torch.lerp(on_desk * _drop_shadow(dice, cover, scanned), on_sheet, own[:, 3:4])
+    height = read_lattice(parts["relief"], _within(parts["on_sheet"], places)) * own[:, 3:4]
+    shadow = read(
+        parts["shadow"].float(), _ground_points(dice, photo, photo_aspect) + dice.normal(0.8, 2) * height
+    )
+    shading = lighting.shading(received, shadow / 255, paper, scanned)
 
-
-def _under_book(rng: Generator, desk: np.ndarray, places: np.ndarray, paper: np.ndarray) -> np.ndarray:
-    """The cover and the edges of the other leaves."""
-    left, right = rng.uniform(0, 0.045, 2).tolist()
-    lip = rng.uniform(-0.01, 0.025)
-    cover = _cover(places, (-left - lip, -lip, 1 + right + lip, 1 + lip), len(desk))
-    desk = textures.blend(desk, textures.tinted(cover, textures.colour(rng)), cover)
-    leaves = interpolate(rng.uniform(0.6, 1, (2, 400)).astype(np.float32), places * 0.9 + 0.05)
-    edges = textures.tinted(leaves, paper * rng.uniform(0.7, 1.05))
-    return textures.blend(desk, edges, _cover(places, (-left, 0.004, 1 + right, 0.996), len(desk)))
-
-
-def photograph(rng: Generator, scene: Scene, page: np.ndarray, desk: np.ndarray, *, fingers: bool) -> Photo:
-    """Light a page (float RGB), bent as in the scene, on a desk of the photo's size."""
-    width, height = scene.size
-    sheet = Warp.through(scene.projected)
-    traced = sheet.inverse(pixel_centres(width // TRACE_STEP, height // TRACE_STEP))
-    places = cv2.resize(traced, scene.size)
-    cover = _cover(places, WHOLE, 0.7 * height)
-    if scene.bound:
-        desk = _under_book(rng, desk, places, page[0, 0])
-    lit = interpolate(page, places) * interpolate(lighting.surface_shading(rng, scene.mesh), places)
-    image = textures.blend(desk * cv2.merge([lighting.drop_shadow(rng, cover)] * 3), lit, cover)
-    if fingers:
-        tip = scene.projected[rng.integers(len(scene.projected)), -rng.integers(2)]
-        image = lighting.add_fingers(rng, image, tip * scene.size, np.array(scene.size) / 2)
-    pixels = lighting.expose(rng, image * lighting.room_light(rng, scene.size))
-
-    seen = traced[_cover(traced, scene.window, height) > 0]
-    slack = 2 * TRACE_STEP / min(scene.size)
-    wanted = np.array(scene.window)
-    found = np.concatenate([seen.min(axis=0), seen.max(axis=0)])
-    left, top, right, bottom = np.where(np.abs(found - wanted) < slack, wanted, found).tolist()
-    points = points_in((left, top, right, bottom))
-    return Photo(
-        pixels,
-        cv2.convertScaleAbs(_cover(places, scene.window, height), alpha=255),
-        sheet(points),
-        interpolate(scene.mesh, points),
-        scene.aspect * (right - left) / (bottom - top),
-        Subject.SIDE_BY_SIDE if scene.bound and scene.window == WHOLE else Subject.PAGE,
+    grey = dice.chance(0.04) + scanned * dice.chance(0.3) > 0
+    colour, shading = (torch.where(grey, image.mean(1, keepdim=True), image) for image in (colour, shading))
+    present = _inside(photo)
+    view = torch.cat([lighting.exposed(colour * shading, received, scanned) * present, present], dim=1)
+    points = fields.lattice(GRID_POINTS, view).expand(dice.count, -1, -1, -1)
+    return Batch(
+        view,
+        projected(framing.homography, points + read_lattice(framing.bend, points, REACH)),
+        read_lattice(parts["shape"], F.adaptive_avg_pool2d(places, GRID_POINTS)),
+        _inside(on_canvas) * present * (1 - empty),
+        paper * present,
+        colour,
+        shading.clamp(max=1 / WHITE),  # Brighter paper is clipped, and so looks no brighter.
+        parts["subject"],
+        parts["source"],
+        framing.cropped,
     )
 
 
-def _add_other_paper(rng: Generator, desk: np.ndarray, scene: Scene, paper: np.ndarray) -> np.ndarray:
-    """Another sheet, under the wanted one or mostly out of frame."""
-    corners = scene.projected[[0, 0, -1, -1], [0, -1, -1, 0]] + rng.normal(0, 0.012, (4, 2))
-    corners += (
-        rng.normal(0, 0.025, 2) if rng.random() < 0.5 else rng.permutation([rng.choice([-0.85, 0.85]), 0.2])
+def reoriented(batch: Batch, mirrored: tuple[int, ...]) -> Batch:
+    """Lay some views on their side, and mirror all along the given axes (0 for x, 1 for y)."""
+    count = len(batch.view) // SIDEWAYS
+    changed = {}
+    for name, part in batch._asdict().items():
+        if part.ndim == 4:
+            turned = part[:count].transpose(2, 3)
+            if name in ("grid", "shape"):
+                turned = torch.cat([turned[:, 1:2], turned[:, :1], turned[:, 2:]], dim=1)
+            changed[name] = torch.cat([turned, part[count:]]).flip([3 - axis for axis in mirrored])
+    for axis in mirrored:
+        changed["grid"][:, axis] = 1 - changed["grid"][:, axis]
+        changed["shape"][:, axis] *= -1
+    subject = batch.subject.clone()
+    subject[:count] = torch.where(
+        subject[:count] == Subject.SIDE_BY_SIDE, Subject.ONE_ABOVE_OTHER, subject[:count]
     )
-    places = Warp.onto(corners).inverse(pixel_centres(*scene.size))
-    other = pages.make_page(rng, (240, 320), paper * np.float32(rng.uniform(0.8, 1)))
-    return textures.blend(desk, interpolate(other, places), _cover(places, WHOLE, len(desk)))
-
-
-def _add_mat(rng: Generator, desk: np.ndarray, scene: Scene) -> np.ndarray:
-    """A folder, tray or table top around the sheet."""
-    before, after = rng.uniform(0.03, 0.45, (2, 2)).tolist()
-    places = Warp.through(scene.projected).plane().inverse(pixel_centres(*scene.size))
-    cover = _cover(places, (-before[0], -before[1], 1 + after[0], 1 + after[1]), len(desk))
-    return textures.blend(desk, textures.fabric(rng, scene.size), cover)
-
-
-def _empty_photo(rng: Generator) -> Photo:
-    size = (460, 345) if rng.random() < 0.5 else (345, 460)
-    image = (
-        textures.picture(rng, size)
-        if rng.random() < 0.6
-        else textures.desk(rng, size, pages.paper_colour(rng))
-    )
-    pixels = lighting.expose(rng, image * lighting.room_light(rng, size))
-    shape = np.dstack([lattice(GRID_SIDE), np.zeros((GRID_SIDE, GRID_SIDE), np.float32)])
-    return Photo(pixels, np.zeros(size[::-1], np.uint8), lattice(GRID_SIDE), shape, 1.0, Subject.NOTHING)
-
-
-def render(rng: Generator) -> Photo:
-    """One random training photo."""
-    if rng.random() < EMPTY_SHARE:
-        return _empty_photo(rng)
-    scene, paper = random_scene(rng), pages.paper_colour(rng)
-    leaves = 2 if scene.bound else 1
-    height = PAGE_HEIGHT / max(scene.aspect * (scene.window[2] - scene.window[0]), 1) ** 0.5
-    size = (int(height * scene.aspect / leaves), int(height))
-    page = np.hstack([pages.make_page(rng, size, paper, bound=scene.bound) for _ in range(leaves)])
-    page += rng.random() ** 3 * 0.6 * (paper - page)  # faint or glossy print
-    desk = textures.desk(rng, scene.size, paper)
-    if rng.random() < 0.08:
-        desk = _add_mat(rng, desk, scene)
-    if not scene.bound and rng.random() < 0.1:
-        desk = _add_other_paper(rng, desk, scene, paper)
-    return photograph(rng, scene, cv2.GaussianBlur(page, (3, 3), 0.5), desk, fingers=rng.random() < 0.15)
+    return batch._replace(subject=subject, **changed)

@@ -6,12 +6,15 @@ piece has its flat size again, as real paper draws in when it buckles. Lengths a
 
 from functools import cache
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
 from ocrmypdf_docrestore.dewarp.warp import lattice
+from ocrmypdf_docrestore.training import textures
 
-MESH_SIDE = 97  # points; odd, so that a book's spine lies on the mesh
+MESH_SIDE = 129  # points; odd, so that a book's spine lies on the mesh
+RELIEF_SIDE = 2 * MESH_SIDE - 1  # points at which heights are drawn, so that creases cast sharp shade
 STEEPEST = 0.93  # sine of the steepest slope; steeper paper hides itself from the camera
 RELAXATIONS = 3  # rounds of turning each piece to fit its neighbours
 
@@ -67,33 +70,49 @@ def folds(rng: Generator, flat: np.ndarray) -> np.ndarray:
 
 
 def facets(rng: Generator, flat: np.ndarray, cells: float) -> np.ndarray:
-    """Flat triangles at random heights, about `cells` to a sheet, with slopes near 1."""
+    """Flat triangles of uneven shapes at random heights, about `cells` to a sheet, with slopes near 1."""
     angle = rng.uniform(0, 7)
     x, y = (_across(flat, angle + turn) * cells * rng.uniform(0.6, 1.3) for turn in (0, rng.uniform(1, 2)))
     x, y = (
-        x + 0.5 * np.sin(y * 1.3 + angle) + rng.random(),
-        y + 0.5 * np.sin(x * 1.1 + 3 * angle) + rng.random(),
+        x + 0.6 * np.arcsin(np.sin(y * 1.3 + angle)) + 64 + rng.random(),
+        y + 0.5 * np.arcsin(np.sin(x * 1.1 + 3 * angle)) + 64 + rng.random(),
     )
     heights = rng.standard_normal((128, 128), np.float32)
-    i, j = np.floor(x).astype(int), np.floor(y).astype(int)  # negative ones wrap around
-    s, t = x % 1, y % 1
-    third = np.where(s > t, heights[i + 1, j], heights[i, j + 1])
+    i, j = np.floor(x), np.floor(y)
+    s, t = x - i, y - j
+
+    def at(along: np.ndarray, down: np.ndarray) -> np.ndarray:
+        return cv2.remap(heights, along, down, cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP)
+
     low, high = np.minimum(s, t), np.maximum(s, t)
-    return (heights[i, j] * (1 - high) + third * (high - low) + heights[i + 1, j + 1] * low) / (2 * cells)
+    third = at(i + (s > t), j + (s <= t))
+    return (at(i, j) * (1 - high) + third * (high - low) + at(i + 1, j + 1) * low) / (2 * cells)
+
+
+def crumples(rng: Generator, flat: np.ndarray) -> np.ndarray:
+    """Facets of several sizes. The finer ones gather in patches."""
+    roughness = rng.uniform(0.08, 0.42)
+    height = roughness * sum(rng.uniform(0.5, 1.2) * facets(rng, flat, cells) for cells in (2.5, 5))
+    for cells in (9, 16, 30)[: rng.choice([0, 1, 2, 3, 3])]:
+        patches = np.clip(0.7 + 0.5 * textures.noise(rng, flat.shape[1::-1], 4), 0, 1.4)
+        height += roughness * rng.uniform(0.4, 1.1) * facets(rng, flat, cells) * patches
+    return np.asarray(height)
 
 
 def loose_height(rng: Generator, flat: np.ndarray) -> np.ndarray:
     """A loose sheet: flat, curled, folded or crumpled."""
     kind = rng.random()
-    height = curl(rng, flat) * (rng.uniform(0, 0.2) if kind < 0.1 else rng.uniform(0.1, 0.7))
-    if 0.1 < kind < 0.24:
+    if kind < 0.16:
+        return curl(rng, flat) * max(rng.uniform(-0.2, 0.2), 0)
+    height = curl(rng, flat) * rng.uniform(0.05, 0.7)
+    if kind < 0.3:
         height += curl(rng, flat)
-    if 0.24 < kind < 0.8:
-        height += folds(rng, flat)
-    if kind > 0.64:
-        roughness = rng.uniform(0.1, 0.42)
-        for cells in (2.5, 5, 9, 16)[: rng.choice([2, 3, 4, 4])]:
-            height += roughness * rng.uniform(0.5, 1.2) * facets(rng, flat, cells)
+    elif kind < 0.82:
+        height += folds(rng, flat) * rng.uniform(0.4, 1.1)
+    if kind > 0.66:
+        height += crumples(rng, flat)
+    elif rng.random() < 0.3:  # Handling has dented it.
+        height += crumples(rng, flat) * 0.2
     return height
 
 
@@ -121,19 +140,22 @@ def _difference_modes() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _integrate(along: np.ndarray, down: np.ndarray) -> np.ndarray:
     """The field whose steps between mesh points are closest to these (Poisson's equation)."""
     difference, modes, weights = _difference_modes()
+    if np.iscomplexobj(along):  # Two real problems are four times as quick.
+        return _integrate(along.real, down.real) + 1j * _integrate(along.imag, down.imag)
     divergence = (along[:, 1:] + along[:, :-1]) / 2 @ difference + difference.T @ (down[1:] + down[:-1]) / 2
     return modes @ (modes.T @ divergence @ modes / weights) @ modes.T
 
 
 def flat_mesh(aspect: float) -> np.ndarray:
     """The unbent sheet, centred; `aspect` is width over height."""
-    return (lattice(MESH_SIDE) - 0.5) * np.array([aspect, 1], np.float32)
+    return (lattice(RELIEF_SIDE) - 0.5) * np.array([aspect, 1], np.float32)
 
 
 def drape(height: np.ndarray, aspect: float) -> np.ndarray:
     """The 3-D points of a sheet that has these heights and is stretched as little as possible."""
+    height = height[::2, ::2].astype(np.float32)
     step_x, step_y = aspect / (MESH_SIDE - 1), 1 / (MESH_SIDE - 1)
-    slope_y, slope_x = np.gradient(height.astype(np.float32), step_y, step_x)
+    slope_y, slope_x = np.gradient(height, step_y, step_x)
     slope = slope_x + 1j * slope_y
     ease = STEEPEST / max(float(np.percentile(np.abs(slope), 99)), STEEPEST)
     slope *= ease * STEEPEST / np.maximum(np.abs(slope) * ease, STEEPEST)

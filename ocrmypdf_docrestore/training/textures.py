@@ -1,13 +1,17 @@
-"""Procedural pictures: desks, clutter, and the photographs printed on pages. All are float RGB in 0..1."""
+"""Desks, clutter, shadows, and the photographs printed on pages. Pictures are float RGB in 0..1."""
+
+from functools import cache
 
 import cv2
 import numpy as np
+import skimage.data
 from numpy.random import Generator
 
-from ocrmypdf_docrestore.dewarp.warp import lattice
-from ocrmypdf_docrestore.training import surfaces
-
 Size = tuple[int, int]  # width, height
+
+# These come with scikit-image, and are in the public domain or under CC0.
+SUBJECTS = ("astronaut", "camera", "chelsea", "coffee", "rocket", "hubble_deep_field", "retina")
+MATERIALS = ("brick", "grass", "gravel")
 
 
 def noise(rng: Generator, size: Size, cells: float, cells_down: float | None = None) -> np.ndarray:
@@ -64,7 +68,34 @@ def scatter(rng: Generator, image: np.ndarray, count: int, reach: float) -> None
             cv2.ellipse(image, box, paint, int(rng.integers(1, 5)))
 
 
+@cache
+def _sample_image(name: str) -> np.ndarray:
+    image = getattr(skimage.data, name)()
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+
+
+def photograph(rng: Generator, size: Size, names: tuple[str, ...] = SUBJECTS) -> np.ndarray:
+    """A part of a real photograph, turned and in other colours."""
+    image = _sample_image(rng.choice(names))
+    zoom = max(size) / len(image) * rng.uniform(0.7, 3)
+    centre = rng.uniform(0.25, 0.75, 2) * image.shape[1::-1]
+    turn = cv2.getRotationMatrix2D(centre.tolist(), rng.choice([0, rng.uniform(0, 360)]), zoom)
+    turn[:, 2] = turn[:, 2] + np.divide(size, 2) - centre
+    part = cv2.warpAffine(image, turn, size, borderMode=cv2.BORDER_REFLECT).astype(np.float32) / 255
+    mix = np.eye(3)[rng.permutation(3) if rng.random() < 0.5 else np.arange(3)] + rng.normal(0, 0.12, (3, 3))
+    return np.clip(cv2.transform(part, mix), 0, 1)
+
+
 def picture(rng: Generator, size: Size) -> np.ndarray:
+    """A real photograph, a made-up one, or a collage of both."""
+    kind = rng.random()
+    if kind < 0.6:
+        return (photograph if kind < 0.4 else still_life)(rng, size)
+    cover = np.clip(clouds(rng, size, rng.uniform(0.3, 0.6)) * rng.uniform(3, 60), 0, 1)
+    return blend(photograph(rng, size), picture(rng, size), cover)
+
+
+def still_life(rng: Generator, size: Size) -> np.ndarray:
     """Something with a photograph's statistics: overlapping things of every size, shaded and rough."""
     image = tinted(np.ones(size[::-1], np.float32), colour(rng))
     scatter(rng, image, int(rng.integers(3, 70)), rng.uniform(0.2, 0.9))
@@ -95,30 +126,54 @@ def fabric(rng: Generator, size: Size) -> np.ndarray:
     return tinted(turned(rng, weave), colour(rng))
 
 
-def pale_cloth(rng: Generator, size: Size, paper: np.ndarray) -> np.ndarray:
-    """A creased surface of nearly the paper's own colour: the hardest desk to tell a sheet from."""
-    plan = (lattice(size[1] // 3, size[0] // 3) - 0.5) * np.float32(rng.uniform(0.8, 1.8))
-    relief = surfaces.folds(rng, plan)
-    for cells in (3, 7, 14):
-        relief += rng.uniform(0, 0.5) * surfaces.facets(rng, plan, cells)
-    slope = np.gradient(relief.astype(np.float32), axis=0) * len(plan)
-    shading = 1 + rng.uniform(0, 0.3) * np.tanh(slope - slope.mean())
-    tint = paper * rng.uniform(0.75, 1.08) * rng.normal(1, 0.015, 3)
-    return tinted(turned(rng, cv2.resize(shading, size)), tint)
+def plain(rng: Generator, size: Size) -> np.ndarray:
+    """A black desk, or one of nearly the paper's own white, which is the hardest to tell a sheet from."""
+    level = rng.uniform(0.02, 0.2) if rng.random() < 0.35 else rng.uniform(0.72, 1)
+    grain = 1 + rng.uniform(0, 0.03) * clouds(rng, size, rng.uniform(0.6, 1.2))
+    return tinted(grain, level * rng.normal(1, 0.015, 3))
 
 
-def desk(rng: Generator, size: Size, paper: np.ndarray) -> np.ndarray:
+def stone(rng: Generator, size: Size) -> np.ndarray:
+    relief = photograph(rng, size, MATERIALS).mean(axis=2)
+    return tinted(1 + (relief / relief.mean() - 1) * np.float32(rng.uniform(0.1, 1)), colour(rng))
+
+
+def desk(rng: Generator, size: Size) -> np.ndarray:
     def surface() -> np.ndarray:
-        kind = rng.random()
-        if kind < 0.32:
-            return pale_cloth(rng, size, paper)
-        return (wood if kind < 0.55 else fabric if kind < 0.83 else picture)(rng, size)
+        return (plain, wood, fabric, stone, picture)[rng.choice(5, p=[0.34, 0.24, 0.17, 0.1, 0.15])](
+            rng, size
+        )
 
     image = surface()
-    if rng.random() < 0.3:  # the desk ends
+    if rng.random() < 0.3:  # The desk ends.
         beyond = np.zeros(size[::-1], np.float32)
         beyond[: int(rng.uniform(0.05, 0.5) * size[1])] = 1
         image = blend(image, surface(), turned(rng, beyond))
     if rng.random() < 0.35:
         scatter(rng, image, int(rng.integers(1, 12)), 0.6)
-    return image
+    return np.clip(image, 0, 1)
+
+
+def shadow(rng: Generator, size: Size) -> np.ndarray:
+    """The share of a lamp's light that is stopped by a hand, a phone, a window frame or a wall."""
+    kind, side = rng.random(), max(size)
+    cover = np.zeros(size[::-1], np.float32)
+    if kind < 0.35:
+        cover[noise(rng, size, rng.uniform(0, 4), rng.uniform(1, 6)) > rng.uniform(-0.5, 0.7)] = 1
+    elif kind < 0.6:
+        for start, length in rng.random((rng.integers(1, 4), 2)) * side * (1, 0.5):
+            (cover if rng.random() < 0.6 else cover.T)[int(start) : int(start + length)] = 1
+    else:
+        palm = rng.uniform(0.3, 0.7, 2) * side
+        cv2.line(
+            cover, palm.astype(int).tolist(), (side // 2, 2 * side), (1,), int(side * rng.uniform(0.08, 0.3))
+        )
+        for tip in palm + rng.normal(0, 0.13, (rng.integers(6), 2)) * side:
+            cv2.line(cover, palm.astype(int).tolist(), tip.astype(int).tolist(), (1,), side // 25)
+        if rng.random() < 0.6:
+            phone = (palm.tolist(), (rng.uniform(0.12, 0.45, 2) * side).tolist(), rng.uniform(0, 180))
+            cv2.fillConvexPoly(cover, cv2.boxPoints(phone).astype(np.int32), (1,))
+    cover = turned(rng, 1 - cover if rng.random() < 0.2 else cover)
+    softness = side * np.exp(rng.uniform(np.log(0.002), np.log(0.05)))
+    near, far = (cv2.GaussianBlur(cover, (0, 0), softness * factor) for factor in (1, 2.5))
+    return blend(near, far, np.clip(0.5 + 0.5 * noise(rng, size, 0), 0, 1))

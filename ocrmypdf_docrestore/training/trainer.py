@@ -1,111 +1,151 @@
-"""One seeded, resumable training loop for both networks, on a CPU or with CUDA."""
+"""One seeded, resumable training loop for every network, on a CPU or with CUDA."""
 
+import itertools
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
-import numpy as np
 import torch
-from rich.progress import MofNCompleteColumn, Progress
+from torch import Tensor
 from torch.utils.data import DataLoader
 
-from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE
-from ocrmypdf_docrestore.dewarp.warp import Warp
+from ocrmypdf_docrestore.training import renderer
 from ocrmypdf_docrestore.training.asymcnet import AsymcNet
+from ocrmypdf_docrestore.training.blocks import Network
 from ocrmypdf_docrestore.training.dewarpnet import DewarpNet
+from ocrmypdf_docrestore.training.lettering import Lettering
+from ocrmypdf_docrestore.training.light import LightNet
 from ocrmypdf_docrestore.training.optimiser import Optimiser
-from ocrmypdf_docrestore.training.samples import Batch, Batches
+from ocrmypdf_docrestore.training.renderer import Batch
+from ocrmypdf_docrestore.training.stock import Parts, Stock, Supplier
+from ocrmypdf_docrestore.training.triage import TriageNet
 
-Network = AsymcNet | DewarpNet
-NETWORKS: dict[str, type[Network]] = {"asymcnet": AsymcNet, "dewarpnet": DewarpNet}
-CHECKPOINT_EVERY = 100  # steps
-VALIDATE_EVERY = 500  # steps
-VALIDATION_SIZE = 72  # views
-VALIDATION_SEED = 2**31  # far from any seed that a run would be given
-PICTURED = 8  # views in a validation picture
+NETWORKS: dict[str, type[Network]] = {
+    "asymcnet": AsymcNet,
+    "dewarpnet": DewarpNet,
+    "light": LightNet,
+    "triage": TriageNet,
+}
+STOCK_BATCHES = 6  # The stock holds so many canvases for each view of a batch.
+MIRRORS = ((), (), (0,), (1,), (0, 1))
+PICTURED = 8  # views
 
 
 @dataclass(frozen=True)
 class Run:
+    """A run ends after its steps or its minutes, whichever come first. Only steps repeat exactly."""
+
     network: str
-    folder: Path  # checkpoint and validation pictures
-    cache: Path  # renders; runs may share it
-    steps: int
-    batch: int = 18
-    fresh: float = 0.8  # new renders a step
+    folder: Path  # for the checkpoint and pictures
+    lettering: Path
+    steps: int = 10**9
+    minutes: float = float("inf")
+    batch: int = 8
     seed: int = 0
     device: str = "cpu"
     workers: int = 0
+    compile: bool = False
+    save_every: float = 30  # seconds
 
     @property
     def checkpoint(self) -> Path:
-        return self.folder / "checkpoint.pt"
+        return self.folder / f"{self.network}.pt"
 
 
-def validate(network: Network, batch: Batch, picture: Path) -> str:
-    """Describe the errors on unseen renders, and draw some views above their masks and flattenings."""
-    with torch.no_grad():
-        grid, mask, subject = network.eval()(batch.view)
-    network.train()
-    views, grids, masks = (
-        part[:PICTURED].permute(0, 2, 3, 1).contiguous().cpu().numpy()
-        for part in (batch.view[:, [2, 1, 0]], grid, mask.sigmoid().expand(-1, 3, -1, -1))
+class Report(NamedTuple):
+    step: int
+    seconds: float
+    losses: dict[str, float]  # means since the last report, each taken on views that had not been seen
+
+
+def views(network: Network, parts: Parts) -> Batch:
+    return renderer.render(parts, type(network).framing(parts), (network.side, network.side))
+
+
+def _drawn(run: Run, network: Network, first: int) -> Iterator[Parts]:
+    """The parts of each step's views. Every step brings one new canvas, and drops the oldest."""
+    device, capacity = torch.device(run.device), STOCK_BATCHES * run.batch
+    stock, supplier = (
+        Stock(capacity, device),
+        Supplier(Lettering.cached(run.lettering), run.seed, network.sources, network.side),
     )
-    size = (VIEW_SIDE, VIEW_SIDE)
-    columns = [
-        np.vstack([view, cv2.resize(found, size), Warp.through(points).sample(view, size)])
-        for view, points, found in zip(views, grids, masks, strict=True)
-    ]
-    cv2.imwrite(str(picture), cv2.convertScaleAbs(np.hstack(columns), alpha=255))
-    distance = (grid[: len(batch.grid)] - batch.grid).norm(dim=1).mean()
-    wrong_pixels = ((mask > 0) != (batch.mask > 0.5)).float().mean()
-    wrong_subjects = (subject.argmax(1) != batch.subject).float().mean()
-    return f"grid off by {distance:.2%}, mask wrong on {wrong_pixels:.2%}, subject on {wrong_subjects:.0%}"
+    stock.added = max(first + run.batch - capacity, 0)
+    loader = DataLoader(
+        supplier,
+        None,
+        sampler=itertools.count(stock.added),
+        num_workers=run.workers,
+        pin_memory=device.type == "cuda",
+        worker_init_fn=_one_thread,
+    )
+    for item in loader:
+        stock.add(item)
+        if (step := stock.added - run.batch) >= first:
+            torch.manual_seed(run.seed * 10**9 + step)
+            yield stock.draw(run.batch)
 
 
-def _save(run: Run, network: Network, optimiser: Optimiser, history: list[float]) -> None:
-    state = {"network": network.state_dict(), "optimiser": [part.state_dict() for part in optimiser.parts]}
+def _one_thread(worker: int) -> None:
+    cv2.setNumThreads(1)
+
+
+def _draw_results(network: Network, view: Tensor, path: Path) -> None:
+    """Draw some views above what the network makes of them."""
+    with torch.no_grad():
+        rows = torch.cat([view[:, :3], network.eval().pictured(view)], dim=2)
+    network.train()
+    picture = torch.cat(rows.unbind(), dim=2).flip(0).permute(1, 2, 0).contiguous()
+    cv2.imwrite(str(path), cv2.convertScaleAbs(picture.cpu().numpy(), alpha=255))
+
+
+def _save(run: Run, network: Network, optimiser: Optimiser, step: int, seconds: float) -> None:
+    state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
     partial = run.checkpoint.with_suffix(".partial")
-    torch.save(state | {"name": run.network, "losses": history}, partial)
+    torch.save(state | {"name": run.network, "step": step, "seconds": seconds}, partial)
     partial.replace(run.checkpoint)
 
 
-def _resume(run: Run, network: Network, optimiser: Optimiser) -> list[float]:
+def _resume(run: Run, network: Network, optimiser: Optimiser) -> tuple[int, float]:
     if not run.checkpoint.exists():
-        return []
+        return 0, 0.0
     state = torch.load(run.checkpoint, map_location=run.device)
     network.load_state_dict(state["network"])
-    for part, saved in zip(optimiser.parts, state["optimiser"], strict=True):
-        part.load_state_dict(saved)
-    return state["losses"]
+    optimiser.load_state_dict(state["optimiser"])
+    return state["step"], state["seconds"]
 
 
-def train(run: Run, start: dict[str, torch.Tensor] | None = None) -> list[float]:
-    """Train until `run.steps`, from the run's checkpoint or else from `start`; return each step's loss."""
+def train(run: Run, start: dict[str, Tensor] | None = None) -> Iterator[Report]:
+    """Train from the run's checkpoint, or else from `start`, and report each time a checkpoint is saved."""
     run.folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(run.seed)
+    torch.backends.cudnn.benchmark = True
     device = torch.device(run.device)
     network = NETWORKS[run.network]().to(device)
-    if start:
-        network.load_state_dict(start)
+    network.load_state_dict(network.state_dict() | (start or {}))
     optimiser = Optimiser(network)
-    history = _resume(run, network, optimiser)
-    batches = Batches(run.cache, run.seed, run.batch, run.fresh, shapes=network.needs_shapes)
-    unseen = Batches(run.cache, VALIDATION_SEED, min(VALIDATION_SIZE, 4 * run.batch), 0, shapes=False)
-    loader = DataLoader(batches, None, sampler=range(len(history), run.steps), num_workers=run.workers)
-    fast_bfloat = device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as bar:
-        task = bar.add_task(run.network, total=run.steps, completed=len(history))
-        for step, batch in enumerate(loader, len(history) + 1):
-            progress = step / (run.steps + 1)
-            with torch.autocast(device.type, torch.bfloat16, enabled=fast_bfloat):
-                loss = network.loss(batch.to(device), progress)
-            optimiser.step(loss, progress)
-            history.append(loss.item())
-            bar.advance(task)
-            if step % CHECKPOINT_EVERY == 0 or step == run.steps:
-                _save(run, network, optimiser, history)
-            if step % VALIDATE_EVERY == 0 or step == run.steps:
-                errors = validate(network, unseen[0].to(device), run.folder / f"validation-{step:06}.jpg")
-                bar.console.print(f"step {step}: loss {np.mean(history[-VALIDATE_EVERY:]):.3f}, {errors}")
-    return history
+    step, seconds = _resume(run, network, optimiser)
+    render = torch.compile(views, dynamic=False) if run.compile else views
+    losses = torch.compile(network.losses, dynamic=False) if run.compile else network.losses
+    supply, saved, clock = _drawn(run, network, step), seconds, None
+    recent: list[Tensor] = []
+
+    def progress() -> float:
+        return max(step / run.steps, seconds / 60 / run.minutes)
+
+    while progress() < 1:
+        batch = renderer.reoriented(render(network, next(supply)), MIRRORS[step % len(MIRRORS)])
+        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+            terms = losses(batch, torch.full((), progress(), device=device))
+        values = torch.stack(list(terms.values()))
+        optimiser.step(values.sum(), progress() + 0.5 / run.steps)
+        recent.append(values.detach())
+        now = time.monotonic()  # The first step, which compiles, is not counted.
+        step, seconds, clock = step + 1, seconds + now - (clock or now), now
+        if seconds >= saved + run.save_every or progress() >= 1:
+            _save(run, network, optimiser, step, seconds)
+            _draw_results(network, batch.view[:PICTURED], run.folder / f"{run.network}.jpg")
+            yield Report(step, seconds, dict(zip(terms, torch.stack(recent).mean(0).tolist(), strict=True)))
+            recent, saved = [], seconds

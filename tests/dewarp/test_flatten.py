@@ -69,7 +69,7 @@ def test_a_flat_scan_is_left_alone(kind):
     assert result.reasons[-1] in ("it is a flat scan", "no document was found")
 
 
-@pytest.mark.parametrize("make", [textures.picture, textures.wood, textures.fabric])
+@pytest.mark.parametrize("make", [textures.still_life, textures.wood, textures.fabric])
 def test_a_photo_of_no_document_is_left_alone(make):
     for seed in range(3):
         photo = cv2.convertScaleAbs(make(np.random.default_rng(seed), (800, 600)), alpha=255)

@@ -4,7 +4,7 @@ import pytest
 from ocrmypdf_docrestore.dewarp.proportions import page_size, paper_inches
 from ocrmypdf_docrestore.dewarp.spacing import evenly_spaced
 from ocrmypdf_docrestore.dewarp.warp import FRAME, Warp, lattice
-from ocrmypdf_docrestore.training import renderer, surfaces
+from ocrmypdf_docrestore.training import scenes, surfaces
 
 
 def wavy() -> np.ndarray:
@@ -33,9 +33,9 @@ def test_sampling_the_frame_returns_every_pixel():
 
 @pytest.mark.parametrize("aspect", [0.4, 0.707, 1.3])
 def test_proportions_survive_a_tilted_camera(aspect):
-    mesh = surfaces.drape(np.zeros((surfaces.MESH_SIDE,) * 2), aspect)
+    mesh = surfaces.drape(np.zeros((surfaces.RELIEF_SIDE,) * 2), aspect)
     size = np.array([3000, 4000])
-    seen = renderer.project(mesh, np.array([30, 10, 5]), 2.0) * 4500 / size + 0.5
+    seen = scenes.project(mesh, np.array([30, 10, 5]), 2.0) / 2.0 * 4500 / size + 0.5
     width, height = page_size(Warp.through(seen), (3000, 4000))
     assert width / height == pytest.approx(aspect, rel=0.02)
 
@@ -56,7 +56,7 @@ def test_near_paper_sizes_snap_and_others_keep_their_shape(pixels, inches):
 def test_squeezed_columns_get_their_width_back():
     flat = surfaces.flat_mesh(0.7)
     mesh = surfaces.drape(0.05 * np.sin(7 * flat[..., 0]), 0.7)
-    truth = Warp.through(renderer.project(mesh, np.array([20, 5, 0]), 1.4) * 4500 / (3000, 4000) + 0.5)
+    truth = Warp.through(scenes.project(mesh, np.array([20, 5, 0]), 1.4) / 1.4 * 4500 / (3000, 4000) + 0.5)
     places = lattice(65)
     places[..., 0] += 0.04 * np.sin(np.pi * places[..., 0])
     squeezed = Warp.through(truth(places))
