@@ -207,14 +207,15 @@ def _add_up(here: tuple, there: tuple, grey: tuple, terms: tuple, outlines: bool
 
     The four `sums` are the mass, the part of it that is too strong for a crease, and its `_orientation`.
     """
-    (pixels, level, span), (_, other_level, other_span) = here, there
+    (pixels, level, span), (other, other_level, other_span) = here, there
     for y in range(MARGIN, pixels.shape[0] - MARGIN):
         for x in range(MARGIN, pixels.shape[1] - MARGIN):
             if span[y, x] <= terms[0] * level[y, x]:
                 continue
             shared = min(span[y, x] / level[y, x], other_span[y, x] / other_level[y, x])
             limit = terms[0] + MASKING * shared
-            if outlines or _deepest(pixels, y, x) > limit * level[y, x]:
+            share = terms[1] * other_level[y, x] / level[y, x]
+            if _doubtful(pixels, other, y, x, limit * level[y, x], share, outlines):
                 kind, mass = _lacking(here, there, grey, (limit, terms[1], terms[2]), outlines, y, x)
                 if mass > 0:
                     cosine, sine = _orientation(pixels, y, x)
@@ -226,14 +227,24 @@ def _add_up(here: tuple, there: tuple, grey: tuple, terms: tuple, outlines: bool
 
 
 @leaf
-def _deepest(pixels: np.ndarray, y: int, x: int) -> int:
-    """Return the depth of the deepest stroke at (y, x). Most pixels need no more than this quick look."""
-    centre, deepest = _value(pixels[y, x]), 0
+def _doubtful(
+    pixels: np.ndarray, other: np.ndarray, y: int, x: int, limit: float, share: float, outlines: bool
+) -> bool:
+    """Tell whether (y, x) may have a mark deeper than `limit`, of which `other` has less than `share`.
+
+    Most pixels need no more than this quick look.
+    """
+    centre, its_centre, doubtful = _value(pixels[y, x]), _value(other[y, x]), False
     for down, across in _DIRECTIONS:
-        one = _value(pixels[y + REACH * down, x + REACH * across])
-        other = _value(pixels[y - REACH * down, x - REACH * across])
-        deepest = max(deepest, min(one, other) - centre, centre - max(one, other))
-    return deepest
+        ahead, behind = (y + REACH * down, x + REACH * across), (y - REACH * down, x - REACH * across)
+        one, two = _value(pixels[ahead]) - centre, _value(pixels[behind]) - centre
+        its_one, its_two = _value(other[ahead]) - its_centre, _value(other[behind]) - its_centre
+        doubtful |= (min(one, two) > limit) & (min(its_one, its_two) < share * min(one, two))
+        doubtful |= (max(one, two) < -limit) & (max(its_one, its_two) > share * max(one, two))
+        if outlines:
+            step = one - two
+            doubtful |= (abs(step) > limit) & ((its_one - its_two) * step < share * step * step)
+    return doubtful
 
 
 @leaf
