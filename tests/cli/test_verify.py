@@ -277,3 +277,10 @@ def test_a_file_that_cannot_be_read_is_neither_a_pass_nor_a_failure(scan, capsys
         other.write_bytes(content)
     assert main(["verify", str(scan), str(other)]) == 2
     assert "other.pdf" in capsys.readouterr().err
+
+
+def test_a_deskewed_scan_is_compared_through_a_map(tmp_path, verdict):
+    askew = Image.fromarray(255 - 255 * text_page(0)).rotate(2, Image.Resampling.BICUBIC, fillcolor=255)
+    original = save_scan(tmp_path / "askew.pdf", [np.asarray(askew) < 128])
+    found = verdict(original, save_scan(tmp_path / "level.pdf", [text_page(0)]))
+    assert (problems(found), found["pages"][0]["pixels"]) == ("", "flattened")

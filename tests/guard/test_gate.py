@@ -152,3 +152,23 @@ def test_half_a_word_of_the_faintest_print_counts_on_a_scan():
 
     assert check_page(captured(with_words("order 7555")), with_words("order 7555"), DPI) == []
     assert check_page(captured(with_words("order 7555")), with_words("order 7"), DPI)
+
+
+def test_a_fold_may_be_evened_out():
+    across = np.arange(letter().shape[1])
+    light = np.where(across < 570, 0.85, 0.95) - 0.06 * (np.abs(across - 570) < 2)
+    folded = captured(letter() * light[:, None])
+    assert check_flattening(folded, [MappedPage(letter(), DPI, part_of_the_frame(1))]) == []
+
+
+def test_a_carpet_is_not_writing():
+    pile = cv2.GaussianBlur(np.random.default_rng(0).normal(90, 160, (400, letter().shape[1])), (0, 0), 2)
+    scene = captured(np.vstack([letter(), np.dstack([pile] * 3)]))
+    assert check_flattening(scene, [MappedPage(letter(), DPI, part_of_the_frame(0.8))]) == []
+
+
+def test_tracing_may_darken_a_stretch_of_a_ruled_line():
+    before, after = letter().copy(), letter().copy()
+    before[818:820, 60:1100], after[818:820, 60:1100] = 190, 190
+    before[800:840, 900:903] = after[800:840, 900:903] = after[818:820, 903:930] = 30
+    assert check_page(captured(before), after, DPI) == []
