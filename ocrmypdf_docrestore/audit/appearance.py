@@ -73,7 +73,7 @@ def through_maps(verdict: PageVerdict, source: SeenPage, results: list[SeenPage]
     """Compare flattened, turned or cropped pages with their original, through maps that are found here."""
     photo = _photo(source)
     pages = [_Flat(page, page.drawn()) for page in results]
-    searches = [registration.maps(photo, page.pixels) for page in pages]
+    searches = [registration.maps(photo, page.pixels, page.seen.hint) for page in pages]
     for page, search in zip(pages, searches, strict=True):
         page.grid = next(search, None)
     mapped = [(page, search) for page, search in zip(pages, searches, strict=True) if page.grid is not None]

@@ -17,6 +17,7 @@ from ocrmypdf_docrestore.pdf import viewing
 from ocrmypdf_docrestore.pdf.codings import Jbig2Image, jbig2_images, jbig2_on_page
 from ocrmypdf_docrestore.pdf.content import Placement, content_of
 from ocrmypdf_docrestore.pdf.extras import Extra, Extras
+from ocrmypdf_docrestore.pdf.hints import map_of
 from ocrmypdf_docrestore.pdf.photos import as_pdf
 from ocrmypdf_docrestore.pdf.reading import Detached, coded_data, is_one_bit, jbig2_data, two_valued
 from ocrmypdf_docrestore.refusal import RefusalError
@@ -88,6 +89,8 @@ class SeenPage:
     annotations: list[tuple[Extra, Place]]
     jbig2: bool
     symbol_coding: bool
+    hint: np.ndarray | None
+    """The map that the page says it was flattened through."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -171,6 +174,7 @@ class Document:
             annotations,
             bool(coded),
             any(image.symbolic for image in coded),
+            map_of(page),
         )
 
 

@@ -77,10 +77,15 @@ def rough_map(photo: np.ndarray, page: np.ndarray) -> np.ndarray | None:
     return _first_map(*_matches(as_grey(photo), as_grey(page)), STARTS[0])
 
 
-def maps(photo: np.ndarray, page: np.ndarray) -> Iterator[np.ndarray]:
+def maps(photo: np.ndarray, page: np.ndarray, hint: np.ndarray | None = None) -> Iterator[np.ndarray]:
     """Yield backward maps of a flat page, each found in another way; none if the photo shows another page."""
     photo, page = as_grey(photo), as_grey(page)
     matches = _matches(photo, page)
+    # A hint is tried only if the matches bear it out, so that it cannot point at a blank part of the photo.
+    if hint is not None and len(matches[0]) >= FEWEST_MATCHES:
+        foretold = _basis(matches[0], len(hint)) @ hint.reshape(-1, 2)
+        if np.median(np.linalg.norm(foretold - matches[1], axis=1)) < STARTS[0][0]:
+            yield _polished(photo, page, hint)
     for tolerances in STARTS:
         if (grid := _first_map(*matches, tolerances)) is None:
             return

@@ -137,7 +137,7 @@ def _check_flat_page(
         sampled(np.pad(mask[3:-3, 3:-3], 3), page.grid, small) for mask in (around.sheet, around.writing)
     )
     # What may be cropped off may also be whitened along the page's border.
-    inside = writing | (sheet & _within(small, round(FLAT_RIM * max(small))))
+    inside = cv2.dilate(writing, square(2)) | (sheet & _within(small, round(FLAT_RIM * max(small))))
     search = replace(LOST_IN_NEW_LIGHT if colour else LOST_IN_ONE_BIT, relit=True, scales=2, slack=slack)
     return _compare(old, resized(page.pixels, size), side / inches, inside, search, colour)
 

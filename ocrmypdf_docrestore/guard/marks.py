@@ -149,6 +149,8 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
             )
             sums /= search.slack**2
             lines = sums[int(search.relit)].sum(axis=0) * counted
+            if search.relit and search.palest < 1:  # evening the light can leave a line where a step was
+                lines *= (grey.span < ROUGHEST * grey.level)[MARGIN:-MARGIN:CELL, MARGIN:-MARGIN:CELL]
             cells = _heavy(lines, grey, scale)
             if search.relit:
                 cells |= _writing(sums * counted, least)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
 from ocrmypdf_docrestore.imaging.boxes import heavy_clusters, polygon
-from ocrmypdf_docrestore.imaging.paper import fill_in
+from ocrmypdf_docrestore.imaging.paper import closed, fill_in
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
     as_rgb,
@@ -45,6 +45,8 @@ BARE = 0.05
 """A cell is bare if it differs from its surface by less than this share."""
 PLAIN_SHARE, LEAST_SURFACE = 0.4, 200
 """A surface could be written on if this share of it is bare, and it has this many cells."""
+EDGE, EDGE_PRINT = 8, 0.25
+"""Within this many cells of the paper's edge, print of this contrast is looked for in a second way."""
 ISLAND = 0.2
 """The least contrast of a picture or a solid on the paper."""
 OWN_SHARE = 0.03
@@ -89,8 +91,10 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     paper = binary_fill_holes(own_paper).view(np.uint8)
 
     plain = (total(bare) > PLAIN_SHARE * area) & (area > LEAST_SURFACE)
+    edge = _print_at_the_edge(as_grey(photo), as_grey(ground), paper) * (SIDE / max(size_of(photo)) / slack)
+    ink = np.maximum(ink, edge * (at_edge := _heavy(edge, WORD_GAP, LEAST_TEXT / 2)))
     words = _heavy(ink, WORD_GAP, LEAST_WORD)
-    wanted = (words & paper) | _heavy(ink * plain[nearest], WORD_GAP, LEAST_TEXT)
+    wanted = at_edge | (words & paper) | _heavy(ink * plain[nearest], WORD_GAP, LEAST_TEXT)
     # Writing that runs out of the picture, as on a facing page, takes the rest of its surface with it.
     blocks = cv2.connectedComponents(cv2.dilate(wanted, square(BLOCK_GAP)))[1]
     at_frame = np.isin(blocks, blocks[(wanted & frame) > 0])
@@ -139,6 +143,22 @@ def _writing(grey: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarr
     level = cv2.max(ground, grey).clip(min=96)
     marks = cv2.subtract(cv2.divide(depth, level, scale=255), np.full_like(level, 255 * FAINTEST))
     bare = lightest(cv2.divide(below + above, level, scale=255), CELL) < 255 * BARE
+    return _weight(marks, grey), bare
+
+
+def _print_at_the_edge(grey: np.ndarray, ground: np.ndarray, paper: np.ndarray) -> np.ndarray:
+    """Return the contrast × pixels of dark print at the paper's edge, where the desk darkens the surface."""
+    band = cv2.dilate(paper, square(EDGE)) > cv2.erode(paper, square(EDGE))
+    level = resized(cv2.dilate(ground * paper, square(EDGE)) * band, size_of(grey))
+    grey = blur(grey, 0.7)
+    filled = closed(grey, STROKE)
+    contrast = cv2.divide(filled - grey, filled.clip(min=96), scale=255)
+    marks = contrast * ((contrast > 255 * EDGE_PRINT) & (cv2.absdiff(filled, level) < level // 10))
+    return _weight(marks, marks)
+
+
+def _weight(marks: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """Add up, in each cell, the contrast of the marks around which `grey` slopes in several directions."""
     near = cv2.dilate(marks, square(1))
     across, down = (cv2.copyTo(cv2.Sobel(grey, cv2.CV_32F, *order), near) for order in ((1, 0), (0, 1)))
     xx, yy, xy = (
@@ -146,7 +166,7 @@ def _writing(grey: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarr
     )
     varied = cv2.magnitude(xx - yy, 2 * xy) < 0.7 * (xx + yy)
     # Only the rim of a mark is weighed, so that a knot in the wood counts for less than a word.
-    return reduce(marks - cv2.erode(marks, square(1)), CELL) * np.float32(CELL**2 / 255) * varied, bare
+    return reduce(marks - cv2.erode(marks, square(1)), CELL) * np.float32(CELL**2 / 255) * varied
 
 
 def _heavy(ink: np.ndarray, gap: int, least: float) -> np.ndarray:

@@ -9,6 +9,7 @@ import pikepdf
 
 from ocrmypdf_docrestore.glyphs import cut_apart
 from ocrmypdf_docrestore.host import Job, Optimizer
+from ocrmypdf_docrestore.pdf.hints import leave_map
 from ocrmypdf_docrestore.pdf.reading import Detached, all_coded_data
 from ocrmypdf_docrestore.pdf.textlayer import compact_checked
 from ocrmypdf_docrestore.pdf.writing import Writer, end_masks_explicitly, shield
@@ -17,7 +18,7 @@ from ocrmypdf_docrestore.pipeline.opening import Opened, Source, open_image
 from ocrmypdf_docrestore.pipeline.outcome import Kept, attempt
 from ocrmypdf_docrestore.pipeline.reporting import Result, page_records, report, summary
 from ocrmypdf_docrestore.pipeline.restoring import Outcome, Restoration, restore_group
-from ocrmypdf_docrestore.pipeline.state import SUMMARY_KEY, State
+from ocrmypdf_docrestore.pipeline.state import SUMMARY_KEY, MappedPhoto, State
 from ocrmypdf_docrestore.pipeline.steps import Steps
 from ocrmypdf_docrestore.pipeline.storing import code, store
 from ocrmypdf_docrestore.pipeline.survey import Task, survey
@@ -38,6 +39,7 @@ def compress(job: Job, state: State, optimizer: Optimizer, steps: Steps, source:
         # Propose and check: layers page by page, and restored glyphs group by group. Store what passes.
         results = _stored(_opened(job, optimizer, steps, tasks), tasks, job, steps, Writer(pdf))
         _shield_flat_pages(results)
+        _leave_maps(pdf, state, optimizer.work_folder)
         compliance.remove_forbidden(pdf, mode)
         end_masks_explicitly(pdf)
         pages = page_records(state, unreadable, results)
@@ -137,6 +139,13 @@ def _shield_flat_pages(results: list[Result]) -> None:
     for result in results:
         if result.task.flattened and not result.stored:
             shield(result.task.image)
+
+
+def _leave_maps(pdf: pikepdf.Pdf, state: State, work_folder: Path) -> None:
+    """Give `verify` a hint for each flat page. This comes after Ghostscript, which would drop it."""
+    for number, page in enumerate(state.pages):
+        if page.geometry:
+            leave_map(pdf, number, MappedPhoto.load(work_folder, number).grid)
 
 
 def _objection(

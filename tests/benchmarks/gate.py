@@ -46,9 +46,7 @@ def main():
     scan, traced = (letters.PAPER * (1 - 0.88 * ink[..., None]) for ink in (covered, covered > 0.45))
     a4 = letters.captured(scan), traced.astype(np.uint8)
     print(f"A4 full of text, in colour, 300 dpi: {seconds(check_page, *a4, 300):.2f} s")
-    print(
-        f"the same as a photo: {seconds(check_flattening, a4[0], [MappedPage(a4[1], 300, WHOLE_FRAME)]):.2f} s"
-    )
+    print(f"as a photo: {seconds(check_flattening, a4[0], [MappedPage(a4[1], 300, WHOLE_FRAME)]):.2f} s")
     for face, points, dpi in PRINTS:
         before, after = (amounts(face, points, dpi, side) for side in (0, 1))
         for route, faults in (

@@ -9,6 +9,7 @@ from pikepdf import Dictionary, Name
 from PIL import Image
 
 from ocrmypdf_docrestore.cli.__main__ import main
+from ocrmypdf_docrestore.pdf import hints
 from ocrmypdf_docrestore.pdf.content import content_of
 from tests import letters
 from tests.jobs import run, without_ocr
@@ -284,3 +285,16 @@ def test_a_deskewed_scan_is_compared_through_a_map(tmp_path, verdict):
     original = save_scan(tmp_path / "askew.pdf", [np.asarray(askew) < 128])
     found = verdict(original, save_scan(tmp_path / "level.pdf", [text_page(0)]))
     assert (problems(found), found["pages"][0]["pixels"]) == ("", "flattened")
+
+
+@pytest.mark.parametrize("hint", ["true", "false", "damaged"])
+def test_a_stored_map_is_only_a_hint(tmp_path, verdict, photo, hint):
+    grid = letters.true_map() if hint == "true" else letters.true_map() / 9
+    grid[:, -1] += 0.004  # a sharp bend, without which none is stored
+    with pikepdf.open(as_page(tmp_path / "flat.pdf", letters.letter())) as pdf:
+        hints.leave_map(pdf, 0, grid)
+        assert np.abs(hints.map_of(pdf.pages[0]) - grid[::2, ::2]).max() < 1 / 2048
+        if hint == "damaged":
+            pdf.pages[0].obj[hints.KEY].write(b"short")
+        pdf.save(result := tmp_path / "hinted.pdf")
+    assert problems(verdict(photo, result)) == ""

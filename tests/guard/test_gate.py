@@ -172,3 +172,15 @@ def test_tracing_may_darken_a_stretch_of_a_ruled_line():
     before[818:820, 60:1100], after[818:820, 60:1100] = 190, 190
     before[800:840, 900:903] = after[800:840, 900:903] = after[818:820, 903:930] = 30
     assert check_page(captured(before), after, DPI) == []
+
+
+def test_writing_that_touches_the_sheets_edge_must_stay_whole():
+    sheet = cv2.putText(
+        letter().copy(), "ledger 6344.91", (500, 19), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (40,) * 3, 2
+    )
+    scene = np.vstack([np.full((100, sheet.shape[1], 3), 90, np.uint8), sheet])
+    page = scene.copy()
+    page[:80] = 244
+    assert check_flattening(captured(scene), [MappedPage(page, DPI, part_of_the_frame(1))]) == []
+    page[:110] = 244
+    assert check_flattening(captured(scene), [MappedPage(page, DPI, part_of_the_frame(1))])

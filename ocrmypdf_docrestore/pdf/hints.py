@@ -1,0 +1,36 @@
+"""Keep a rough copy of a flat page's map in the page, for `verify` to start its search from.
+
+The stream holds 33 × 33 × 2 little-endian 16-bit integers: the differences, along both axes of the lattice,
+of (x, y) in 2048ths of the photo. It is only a hint. A false one can only make a page fail.
+"""
+
+import numpy as np
+import pikepdf
+from scipy.ndimage import zoom
+
+KEY = "/DocRestoreMap"
+POINTS, STEPS = 33, 2048
+SHARP_BEND = 0.1
+"""A map whose slope changes by less than this share from one cell to the next is found without a hint."""
+
+
+def leave_map(pdf: pikepdf.Pdf, number: int, grid: np.ndarray) -> None:
+    """Store the map of page `number`, if it bends sharply, as it does at a book's gutter or in a crumple."""
+    rough = zoom(grid, (POINTS / grid.shape[0], POINTS / grid.shape[1], 1), order=1, mode="nearest")
+    slopes, bends = (
+        [np.linalg.norm(np.diff(rough, order, axis), axis=2) for axis in (0, 1)] for order in (1, 2)
+    )
+    if any(bend.max() > SHARP_BEND * np.median(slope) for slope, bend in zip(slopes, bends, strict=True)):
+        steps = np.diff(np.diff(np.round(rough * STEPS), axis=0, prepend=0), axis=1, prepend=0)
+        pdf.pages[number].obj[KEY] = pdf.make_stream(steps.astype("<i2").tobytes())
+
+
+def map_of(page: pikepdf.Page) -> np.ndarray | None:
+    """Return the stored map, or None if there is none or it is damaged."""
+    if not isinstance(stream := page.obj.get(KEY), pikepdf.Stream):
+        return None
+    try:
+        steps = np.frombuffer(stream.read_bytes(), "<i2").reshape(POINTS, POINTS, 2)
+    except (pikepdf.PdfError, ValueError):
+        return None
+    return steps.cumsum(axis=0).cumsum(axis=1) / STEPS
