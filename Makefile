@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TO_RUN := tesseract-ocr ghostscript python3-venv
-TO_TEST := poppler-utils mupdf-tools jbig2dec unpaper pngquant fonts-liberation fonts-dejavu-core
+TO_TEST := poppler-utils mupdf-tools jbig2dec unpaper pngquant fonts-liberation fonts-dejavu-core fonts-crosextra-carlito fonts-droid-fallback
 
 apt = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(1); }
 

@@ -12,15 +12,21 @@ from ocrmypdf_docrestore.jbig2.bitmaps import view
 from ocrmypdf_docrestore.workers import in_parts
 
 SEED_TOLERANCES = (0.5, 0.4)
-"""Differing pixels for each pixel of outline, in each round. A shift of half a pixel alone gives 0.25."""
+"""In each round, a glyph joins a class if at most this many pixels differ for each pixel of its outline. A
+shift of half a pixel alone gives 0.25."""
 CANDIDATES = 3
-"""Classes that are tried for each glyph."""
+"""This many classes are tried for each glyph."""
 LARGE_CLASS = 12
-"""Members. From here on a class's mean is steady, and its members' misfit is the scanner's noise."""
+"""With this many members a class's mean is steady, and their misfit is the scanner's noise."""
 NOISE_FACTOR = 3.0
 """A glyph is typical of a class up to this many times the document's median misfit."""
 MISFIT_FOR_SIZE = 0.07
 """However noisy the document, the limit is at most this for each pixel of the glyph's longer side."""
+FEWEST_VOTES = 4
+"""Tesseract may misread a shape once or twice. This many members that it read alike are one character."""
+
+_LABELS = 0x110000
+"""Labels are code points, and so are smaller than this."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +45,15 @@ class Classes:
 
     @property
     def members(self) -> np.ndarray:
-        """Each glyph's class, or -1 if it is typical of none."""
+        """Return each glyph's class, or -1 if it is typical of none."""
         return np.where(self.peaks[:, 0] <= self.limits, self.candidates[:, 0], -1)
 
 
-def classify(glyphs: Shapes) -> Classes:
-    """Alternate between averaging classes and choosing them. Glyphs that none explains seed new ones."""
+def classify(glyphs: Shapes, labels: np.ndarray | None = None) -> Classes:
+    """Alternate between averaging classes and choosing them. Glyphs that none explains seed new ones.
+
+    `labels` has the character that each glyph was read as, or 0. A class that holds several is split.
+    """
     members, places = np.full(glyphs.size, -1), np.zeros((glyphs.size, 2), np.int64)
     shapes = np.zeros((0, 2), np.int64)
     for tolerance in SEED_TOLERANCES:
@@ -53,12 +62,34 @@ def classify(glyphs: Shapes) -> Classes:
         places[members < 0] = np.rint(STEPS * (orphans.centres[first][seeds] + MARGIN - orphans.centres))
         members[members < 0] = len(shapes) + seeds
         shapes = np.concatenate([shapes, orphans.bitmaps.shapes[first] + 2 * MARGIN + 1])
+        if labels is not None:
+            members, shapes = _split(members, labels, shapes)
         sizes = np.bincount(members, minlength=len(shapes))
         kept = sizes > 1
         members, shapes = np.where(kept, np.cumsum(kept) - 1, -1)[members], shapes[kept]
         classes = _choose(glyphs, average(glyphs.bitmaps, members, places, shapes), sizes[kept], members)
         members, places = classes.members, classes.places[:, 0].copy()
     return classes
+
+
+def class_labels(members: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    """Return the commonest label of each of `count` classes, or 0 if it has fewer than `FEWEST_VOTES`."""
+    voting = (members >= 0) & (labels > 0)
+    pairs, votes = np.unique(members[voting] * _LABELS + labels[voting], return_counts=True)
+    pairs = pairs[np.argsort(votes, kind="stable")][np.sort(votes) >= FEWEST_VOTES]
+    names = np.zeros(count, np.int64)
+    names[pairs // _LABELS] = pairs % _LABELS  # the last to be written has the most votes
+    return names
+
+
+def _split(members: np.ndarray, labels: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give a new class to each set of members that have one label, where their class has another."""
+    names = class_labels(members, labels, len(shapes))[members]
+    others = np.flatnonzero((labels > 0) & (names > 0) & (labels != names))
+    pairs, sets, votes = np.unique(members[others] * _LABELS + labels[others], False, True, True)
+    large, members = votes >= FEWEST_VOTES, members.copy()
+    members[others[large[sets]]] = (len(shapes) + np.cumsum(large) - 1)[sets[large[sets]]]
+    return members, np.concatenate([shapes, shapes[pairs[large] // _LABELS]])
 
 
 def _choose(glyphs: Shapes, templates: Templates, sizes: np.ndarray, members: np.ndarray) -> Classes:

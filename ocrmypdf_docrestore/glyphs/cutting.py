@@ -12,7 +12,7 @@ from ocrmypdf_docrestore.glyphs.templates import majority
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 
 TOLERANCE = 0.5
-"""For the rough clusters that say which shapes are common; see `search.leaders`."""
+"""This is the tolerance of `search.leaders` for the rough clusters that say which shapes are common."""
 COMMON = 8
 """A shape that occurs this often pays for its own entry."""
 WIDE = 1.4
@@ -20,13 +20,14 @@ WIDE = 1.4
 NECK = 0.22
 """Letters are parted in a column that has ink in at most this share of the glyph's height."""
 MOST_CUTS = 12
-"""Columns that are tried in one glyph."""
+"""At most this many columns are tried in one glyph."""
 PIECE_BITS, DIFFERENCE_BITS, OUTLINE_BITS = 20.0, 1.5, 0.8
-"""Roughly: an ID and a position; a pixel that differs from a common shape; one of outline with none."""
+"""These are the rough costs of an ID with its position, of a pixel that differs from a common shape, and of
+a pixel of outline that has no such shape."""
 
 
 def find_cuts(glyphs: Shapes, copies: np.ndarray) -> dict[int, list[int]]:
-    """For each glyph that is worth cutting, the columns at which its pieces start, and its width."""
+    """Return, for each glyph that is worth cutting, the columns at which its pieces start and its width."""
     first, clusters = np.unique(leaders(glyphs, TOLERANCE), return_inverse=True)
     counts = np.bincount(clusters, copies)
     if not (counts >= COMMON).any():
@@ -54,7 +55,7 @@ def find_cuts(glyphs: Shapes, copies: np.ndarray) -> dict[int, list[int]]:
 
 
 def pieces(glyphs: Bitmaps, spans: np.ndarray) -> tuple[Bitmaps, np.ndarray]:
-    """The ink of each (glyph, first column, end column), and its top and left within the glyph."""
+    """Return the ink of each (glyph, first column, end column), and its top and left within the glyph."""
     numbers, starts, ends = spans.T
     offsets = np.column_stack([0 * starts, starts])
     slabs = glyphs.take(numbers).reframed(

@@ -11,20 +11,21 @@ from ocrmypdf_docrestore.imaging.components import Components, components
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank
 
 LARGEST_GLYPH = 0.8
-"""Inches. Longer components are rules, frames, drawings or handwriting."""
+"""A component that is longer than this, in inches, is a rule, a frame, a drawing or handwriting."""
 CELL = 0.06
-"""Inches: the side of the cells in which components are counted."""
+"""Components are counted in square cells with this side in inches."""
 CROWDED = 2.6
-"""Components and holes for each cell, over 5 x 5 cells. Dense 6 pt text has 1.7; a 50 lpi screen has 9."""
+"""An area is texture if it has more components and holes than this for each cell, over 5 x 5 cells. Dense 6
+pt text has 1.7, and a 50 lpi screen has 9."""
 NEIGHBOURS = 12
-"""Pieces of ink, the glyph among them, that are looked at around each glyph."""
+"""This many pieces of ink, the glyph among them, are looked at around each glyph."""
 MARK_SIZE, MARK_GAP = 0.65, 0.35
-"""Of a glyph's longer side: how large and how far away an accent may be."""
+"""An accent's size and its distance are at most these shares of its glyph's longer side."""
 MOST_GLYPHS = 60_000
-"""On one page. A broadsheet of small advertisements has about 50,000."""
+"""A page with more glyphs is not taken apart. A broadsheet of small advertisements has about 50,000."""
 MOST_EDGES = 10_000_000
-"""Changes of colour along the rows of one page. That broadsheet has 3 million; more are halftone or noise,
-whose pieces would take gigabytes to list."""
+"""This limits the changes of colour along a page's rows. A broadsheet has 3 million; more are halftone or
+noise, whose pieces would take gigabytes to list."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Parts:
     texture: np.ndarray
     """For each cell, whether it holds halftone, dither or noise."""
     cell: int
-    """Pixels."""
+    """The side of a cell in pixels."""
     past_limit: str = ""
     """Why the page was not taken apart, if so."""
 
@@ -51,7 +52,7 @@ class Parts:
 
 
 def take_apart(ink: np.ndarray, dpi: float) -> Parts:
-    """Glyphs are the pieces of ink of a letter's size that are not part of a texture."""
+    """Find the glyphs: the pieces of ink of a letter's size that are not part of a texture."""
     if 17 * np.count_nonzero(ink[::17, 1:] != ink[::17, :-1]) > MOST_EDGES:
         return Parts.none(f"it has more than {MOST_EDGES:,} edges, as halftone or noise does")
     found = components(ink)
@@ -80,7 +81,7 @@ def take_apart(ink: np.ndarray, dpi: float) -> Parts:
 
 
 def _surroundings(glyphs: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The `surroundings` and `marked` of Parts, from the boxes of the glyphs and of all pieces of ink."""
+    """Find `Parts.surroundings` and `Parts.marked` from the boxes of the glyphs and of all pieces of ink."""
     if not len(glyphs) or not len(others):
         return np.zeros(len(glyphs), np.int64), np.zeros(len(glyphs), bool)
     tree = KDTree(others[:, :2] + others[:, 2:], balanced_tree=False)

@@ -1,4 +1,4 @@
-"""Bitmaps with 64 pixels to a word, for comparing one with many."""
+"""Pack bitmaps at 64 pixels to a word, for comparing one with many."""
 
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ def popcount(word: Any) -> Any:
 
 @leaf
 def difference(first: Packed, one: int, second: Packed, other: int, top: int, left: int) -> int:
-    """How many pixels differ when `second[other]` has its corner at (top, left) in `first[one]`."""
+    """Count the pixels that differ when `second[other]` has its corner at (top, left) in `first[one]`."""
     start, height, width = first.frames[one, 0], first.frames[one, 1], first.frames[one, 2]
     other_start, other_height = second.frames[other, 0], second.frames[other, 1]
     upper = max(top, 0)

@@ -1,4 +1,4 @@
-"""One page on its way through restoration: its glyphs as scanned and as they are now."""
+"""A page on its way through restoration holds its glyphs both as scanned and as they are now."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,12 +13,12 @@ from ocrmypdf_docrestore.guard.bound import breaches, radius_for
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, join, paint
 
 REPAIRS = 6
-"""Rounds. One glyph put back can put its neighbour in breach, but not for long."""
+"""Breaches are repaired for this many rounds. A glyph that is put back can put its neighbour in breach."""
 
 
 @dataclass(frozen=True)
 class PackedInk:
-    """Eight pixels to a byte, because a group of pages is held in memory."""
+    """A bitmap is kept at eight pixels to a byte, because a whole group of pages is held in memory."""
 
     rows: np.ndarray
     width: int
@@ -52,7 +52,7 @@ class Page:
 
     @classmethod
     def whole(cls, ink: np.ndarray, dpi: float) -> "Page":
-        """Not taken apart, for the codings that have no symbols."""
+        """Return a page that is not taken apart, for the codings that have no symbols."""
         packed, parts = PackedInk.of(ink), Parts.none()
         return cls(dpi, packed, parts, parts.glyphs, parts.corners, packed)
 
@@ -64,6 +64,11 @@ class Page:
     def radius(self) -> int:
         return radius_for(self.dpi)
 
+    @property
+    def boxes(self) -> np.ndarray:
+        """Return the left, top, right and bottom of each glyph as it is now, as an (n, 4) array."""
+        return np.hstack([self.corners, self.corners + self.glyphs.shapes])[:, [1, 0, 3, 2]]
+
     def ink(self) -> np.ndarray:
         ink = self.rest.unpack()
         paint(self.glyphs, self.corners, ink)
@@ -74,24 +79,25 @@ class Page:
         return replace(self, glyphs=self.parts.glyphs, corners=self.parts.corners, rest=rest)
 
     def cut(self, columns: Sequence[list[int] | None]) -> "Page":
-        """The unrestored page, with each glyph in pieces between the columns given for it, if any."""
+        """Return the unrestored page with each glyph in pieces between the columns given for it, if any."""
         widths = self.glyphs.shapes[:, 1].tolist()
         spans = [(n, *span) for n, cuts in enumerate(columns) for span in pairwise(cuts or (0, widths[n]))]
-        table, old = np.array(spans, np.int64).reshape(-1, 3), self.parts
+        table = np.array(spans, np.int64).reshape(-1, 3)
         glyphs, offsets = pieces(self.glyphs, table)
         whole = table[:, 0]
         corners = self.corners[whole] + offsets
         parts = replace(
-            old,
+            self.parts,
             glyphs=glyphs,
             corners=corners,
-            surroundings=old.surroundings[whole],
-            marked=old.marked[whole],
+            surroundings=self.parts.surroundings[whole],
+            marked=self.parts.marked[whole],
         )
         return replace(self, parts=parts, glyphs=glyphs, corners=corners)
 
     def rolled_back(self, boxes: np.ndarray) -> "Page":
-        """With the scan's pixels in each (top, left, bottom, right), and where the bound needs them."""
+        """Return the page with the scan's pixels in each (top, left, bottom, right) of `boxes`, and wherever
+        else the bound then needs them."""
         return self._with_scanned(boxes).within_bound() if len(boxes) else self
 
     def within_bound(self) -> "Page":

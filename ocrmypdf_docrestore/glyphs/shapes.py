@@ -1,4 +1,4 @@
-"""Bitmaps together with the measurements by which they are compared."""
+"""Measure bitmaps in the ways by which they are compared."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,7 +14,7 @@ GRID = 5
 """A shape's summary is its share of ink near each point of a grid this wide, and its size."""
 SUMMARY_LENGTH = 32
 GRID_STEP = 0.8
-"""Standard deviations of the ink's position: the grid then spans a letter."""
+"""The grid's points are this many standard deviations of the ink's position apart, and so span a letter."""
 SIZE_WEIGHT = 0.3
 """A tenth more height, width or ink weighs like 3% of the ink in another place."""
 
@@ -27,9 +27,9 @@ class Shapes(NamedTuple):
     spreads: np.ndarray
     """(n, 2): their standard deviations."""
     outlines: np.ndarray
-    """Pixel sides between ink and paper."""
+    """The number of pixel sides between ink and paper."""
     euler_numbers: np.ndarray
-    """Pieces less holes; pinholes do not count."""
+    """The number of pieces less the number of holes. Pinholes do not count."""
     summaries: np.ndarray
 
     @property
@@ -38,7 +38,7 @@ class Shapes(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        """The longer side of each."""
+        """Return the longer side of each bitmap."""
         return self.bitmaps.shapes.max(axis=1)
 
     @property
@@ -51,7 +51,7 @@ class Shapes(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """Glyphs, each with an entry whose corner lies at (top, left) in it."""
+    """Each row pairs a glyph with an entry whose corner lies at (top, left) in the glyph."""
 
     glyphs: np.ndarray
     entries: np.ndarray
@@ -64,7 +64,7 @@ class Pairs(NamedTuple):
         return self.take(np.unique(self.glyphs, return_index=True)[1])
 
     def shifted(self, margin: int) -> "Pairs":
-        """For the same glyphs with a blank margin around them."""
+        """Return the pairs for the same glyphs with a blank margin around them."""
         return self._replace(corners=self.corners + margin)
 
     @classmethod
@@ -91,23 +91,46 @@ def measure(bitmaps: Bitmaps) -> Shapes:
 
 
 def trimmed(bitmaps: Bitmaps) -> tuple[Bitmaps, np.ndarray]:
-    """Each without its blank margins, and the (top, left) that was cut off."""
+    """Return each bitmap without its blank margins, and the (top, left) that was cut off."""
     boxes = np.zeros((bitmaps.size, 4), np.int64)
     _ink_boxes(bitmaps, boxes)
     return bitmaps.reframed(-boxes[:, :2], boxes[:, 2:] - boxes[:, :2]), boxes[:, :2]
 
 
 def distinct(bitmaps: Bitmaps) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal bitmaps, and for each bitmap the number of its set."""
+    """Return the first of each set of equal bitmaps, and for each bitmap the number of its set."""
     firsts = np.empty(bitmaps.size, np.int64)
     _first_equals(bitmaps, np.full(2 << bitmaps.size.bit_length(), -1), firsts)
     is_first = firsts == np.arange(bitmaps.size)
     return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]
 
 
+def differing(these: Bitmaps, those: Bitmaps) -> np.ndarray:
+    """Return whether each of `these` differs from the one of `those` that has its number."""
+    unequal = np.zeros(these.size, bool)
+    _compare_each(these, those, unequal)
+    return unequal
+
+
+@leaf
+def _compare_each(these: Bitmaps, those: Bitmaps, unequal: np.ndarray) -> None:
+    for index in range(len(unequal)):
+        unequal[index] = not _equal(these, index, those, index)
+
+
+@leaf
+def _equal(these: Bitmaps, one: int, those: Bitmaps, other: int) -> bool:
+    start, height, width = these.frames[one, 0], these.frames[one, 1], these.frames[one, 2]
+    other_start = those.frames[other, 0]
+    unequal = those.frames[other, 1] != height or those.frames[other, 2] != width
+    for at in range(0 if unequal else height * width):
+        unequal |= these.pixels[np.uintp(start + at)] != those.pixels[np.uintp(other_start + at)]
+    return not unequal
+
+
 @leaf
 def _first_equals(bitmaps: Bitmaps, table: np.ndarray, firsts: np.ndarray) -> None:
-    """`table` is an empty hash table, whose size is a power of two."""
+    """Find each bitmap's first equal, with an empty hash `table` whose size is a power of two."""
     pixels, frames = bitmaps
     for index in range(len(firsts)):
         start, width, length = frames[index, 0], frames[index, 2], frames[index, 1] * frames[index, 2]
@@ -116,13 +139,7 @@ def _first_equals(bitmaps: Bitmaps, table: np.ndarray, firsts: np.ndarray) -> No
             mixed = (at + 1) * 0x2545F4914F6CDD1D
             slot += (mixed ^ mixed >> 29) * pixels[np.uintp(start + at)]
         slot = (slot ^ slot >> 32) & len(table) - 1
-        while table[slot] >= 0:
-            other = table[slot]
-            unequal = frames[other, 1] != frames[index, 1] or frames[other, 2] != width
-            for at in range(0 if unequal else length):
-                unequal |= pixels[np.uintp(start + at)] != pixels[np.uintp(frames[other, 0] + at)]
-            if not unequal:
-                break
+        while table[slot] >= 0 and not _equal(bitmaps, index, bitmaps, table[slot]):
             slot = slot + 1 & len(table) - 1
         if table[slot] < 0:
             table[slot] = index
@@ -130,7 +147,7 @@ def _first_equals(bitmaps: Bitmaps, table: np.ndarray, firsts: np.ndarray) -> No
 
 
 def near_pairs(glyphs: Shapes, entries: Shapes, found: np.ndarray) -> Pairs:
-    """Each glyph with each entry in its row of `found`, but for -1, centre on centre."""
+    """Pair each glyph, centre on centre, with each entry in its row of `found` that is not -1."""
     glyph, ranks = np.nonzero(found >= 0)
     entry = found[glyph, ranks]
     corners = np.rint(glyphs.centres[glyph] - entries.centres[entry]).astype(np.int64)
@@ -138,7 +155,7 @@ def near_pairs(glyphs: Shapes, entries: Shapes, found: np.ndarray) -> Pairs:
 
 
 def differences(glyphs: Shapes, entries: Shapes, pairs: Pairs) -> np.ndarray:
-    """For each pair, the pixels in which the glyph differs from its entry."""
+    """Count, for each pair, the pixels in which the glyph differs from its entry."""
     pixels = np.zeros(len(pairs.glyphs), np.int64)
     _differences(glyphs.packed, entries.packed, pairs, pixels)
     return pixels

@@ -1,4 +1,4 @@
-"""A class of glyphs as one shape with edges that are known to a fraction of a pixel.
+"""A template shows a class of glyphs as one shape, with edges known to a fraction of a pixel.
 
 Copies of a letter meet the scanner's grid at different phases, so their stems come out a pixel
 wider or narrower even on a perfect scan. A template explains that, and leaves only true noise
@@ -16,11 +16,11 @@ from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, paste, view
 STEPS = 4
 PHASES = STEPS * STEPS
 MARGIN = 3
-"""Pixels of paper around the first member."""
+"""A template has this many pixels of paper around its first member."""
 SHARPENING = 0.17
 """Interpolating twice blurs with a variance of 1/3; half of that times the Laplacian undoes it."""
 MOST_MEMBERS = 200
-"""More would not change the mean."""
+"""A mean is taken over at most this many members, since more would not change it."""
 
 
 class Templates(NamedTuple):
@@ -29,32 +29,31 @@ class Templates(NamedTuple):
     renderings: Bitmaps
     """`PHASES` for each class: what a scanner without noise would see."""
     packed: Packed
-    """The renderings."""
+    """The renderings, packed."""
+    means: Bitmaps
+    """float32: the share of the members that have ink at each pixel."""
 
 
 def average(glyphs: Bitmaps, classes: np.ndarray, places: np.ndarray, shapes: np.ndarray) -> Templates:
-    """Templates of the given `shapes`, from each glyph's class (or -1) and its corner's place in it."""
-    frames = blank(shapes)
-    fields = Bitmaps(np.zeros(len(frames.pixels), np.float32), frames.frames)
-    renderings = blank(np.repeat(shapes, PHASES, axis=0))
-    sizes = np.bincount(classes + 1, minlength=len(shapes) + 1)[1:]
-    _add_all(glyphs, classes, places, sizes, fields)
+    """Make templates of the given `shapes`, from each glyph's class (or -1) and its corner's place in it."""
+    means = class_means(glyphs, classes, places, shapes)
+    fields, renderings = Bitmaps(means.pixels.copy(), means.frames), blank(np.repeat(shapes, PHASES, axis=0))
     _render(fields, renderings)
-    return Templates(fields, renderings, pack(renderings))
+    return Templates(fields, renderings, pack(renderings), means)
+
+
+def class_means(glyphs: Bitmaps, classes: np.ndarray, places: np.ndarray, shapes: np.ndarray) -> Bitmaps:
+    """Return the mean of each class as float32. The arguments are those of `average`."""
+    frames = blank(shapes)
+    means = Bitmaps(np.zeros(len(frames.pixels), np.float32), frames.frames)
+    _add_all(glyphs, classes, places, np.bincount(classes + 1, minlength=len(shapes) + 1)[1:], means)
+    return means
 
 
 def majority(glyphs: Bitmaps, clusters: np.ndarray, corners: np.ndarray, shapes: np.ndarray) -> Bitmaps:
-    """For each cluster, the pixels that most of its members have. `corners` place them in its shape."""
-    result = blank(shapes + 2)
-    votes = Bitmaps(np.zeros(len(result.pixels), np.float32), result.frames)
-    _add_all(
-        glyphs,
-        clusters,
-        STEPS * (corners + 1),
-        np.bincount(clusters + 1, minlength=len(shapes) + 1)[1:],
-        votes,
-    )
-    return Bitmaps((votes.pixels > 0.499).view(np.uint8), result.frames)
+    """Return, for each cluster, the pixels that most of its members have. `corners` place them in it."""
+    votes = class_means(glyphs, clusters, STEPS * (corners + 1), shapes + 2)
+    return Bitmaps((votes.pixels > 0.499).view(np.uint8), votes.frames)
 
 
 @kernel
@@ -148,7 +147,7 @@ def locate(glyphs: Packed, index: int, renderings: Packed, own: int, y: int, x: 
 
 @kernel
 def misfit(glyph: np.ndarray, field: np.ndarray, place_y: int, place_x: int) -> tuple[float, float]:
-    """How badly a template explains a glyph: in the worst 3 x 3 window, and in all.
+    """Measure how badly a template explains a glyph: in the worst 3 x 3 window, and in all.
 
     A pixel on the wrong side of the edge counts by its depth, up to 0.5. Within a window, extra and
     missing ink cancel, so the first figure grows with a coherent difference and not with scatter.

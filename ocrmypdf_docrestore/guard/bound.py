@@ -1,4 +1,4 @@
-"""The bound on change, which anyone can check from the two bitmaps.
+"""Check the bound on change, which needs nothing but the two bitmaps.
 
 With r = 1 pixel (2 from 500 dpi up): a changed pixel has its new colour within r in the original and
 its old colour within r in the result; no square of side r + 1 changes the same way; and no piece of
@@ -18,7 +18,7 @@ def radius_for(dpi: float) -> int:
 
 
 def breaches(original: np.ndarray, result: np.ndarray, radius: int) -> np.ndarray:
-    """(n, 4): top, left, bottom and right of each place where `result` breaks the bound."""
+    """Return (n, 4): the top, left, bottom and right of each place where `result` breaks the bound."""
     rows, columns = np.divmod(np.flatnonzero(original.view(bool) != result.view(bool)), original.shape[1])
     kept = np.ones(len(rows), bool)
     _check_each(original, result, rows, columns, radius, kept)
@@ -32,7 +32,7 @@ def breaches(original: np.ndarray, result: np.ndarray, radius: int) -> np.ndarra
 
 @leaf
 def within_bound(original: np.ndarray, result: np.ndarray, y: int, x: int, radius: int) -> bool:
-    """Whether the changed pixel (y, x) has both colours near it, and heads no square of like changes."""
+    """Say whether the changed pixel (y, x) has both colours near it, and heads no square of like changes."""
     old = original[y, x]
     new_was_near = old_is_near = False
     alike = 0
@@ -62,7 +62,8 @@ def _check_each(
 
 
 def _unmatched(these: Components, those: Components) -> np.ndarray:
-    """Boxes around `these` that overlap none of `those`, and around `those` that share one of `these`."""
+    """Return boxes around `these` that overlap none of `those`, and around `those` that share one of
+    `these`."""
     lowest, highest = np.full(len(these.areas), len(those.areas)), np.full(len(these.areas), -1)
     _overlaps(these, those, lowest, highest)
     lost = (highest < 0) & (these.areas > 1)

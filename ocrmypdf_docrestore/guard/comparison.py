@@ -16,7 +16,7 @@ SAME_PLACE = 0.5
 
 @dataclass(frozen=True)
 class Difference:
-    """Words in one place that were read in two ways. Either side may be empty."""
+    """The words in one place were read in two ways. Either side may be empty."""
 
     words_before: tuple[Word, ...]
     words_after: tuple[Word, ...]
@@ -31,7 +31,7 @@ class Difference:
 
     @property
     def confidence(self) -> int:
-        """Of the least sure word before; 0 if nothing was read there."""
+        """Return the confidence of the least sure word before, or 0 if nothing was read there."""
         return min((word.confidence for word in self.words_before), default=0)
 
     @property
@@ -64,7 +64,7 @@ def compare(before: Reading, after: Reading) -> Comparison:
 
 
 def _places(before: tuple[Word, ...], after: tuple[Word, ...]) -> np.ndarray:
-    """A label for each word of `before + after`, shared by words that overlap."""
+    """Return a number for each word of `before + after`, which words that overlap share."""
     others = np.array([word.box for word in after], np.int64).reshape(-1, 4)
     other_areas = (others[:, 2:] - others[:, :2]).prod(axis=1)
     links: list[tuple[int, int]] = []

@@ -1,14 +1,16 @@
-"""What Tesseract saw on one image."""
+"""A reading lists the words that Tesseract saw on one image."""
 
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 from xml.etree import ElementTree
 
-Box = tuple[int, int, int, int]
-"""Left, top, right, bottom in pixels; right and bottom are exclusive."""
+import numpy as np
+
+from ocrmypdf_docrestore.imaging.boxes import Box
 
 CONFIDENT = 70
-"""Tesseract's word confidence, 0 to 100. It rarely gets this far on junk or on turned text."""
+"""A word counts as read from this confidence, of 100. Tesseract rarely reaches it on junk or turned text."""
 
 _WORD_TITLE = re.compile(r"bbox (-?\d+) (-?\d+) (-?\d+) (-?\d+).*x_wconf (-?\d+)")
 
@@ -35,13 +37,34 @@ class Reading:
         return sum(len(word.text) for word in self.words if word.confidence >= CONFIDENT)
 
     def scaled(self, factor: float) -> "Reading":
-        """With boxes for the same image at `factor` times the size."""
-        words = (replace(word, box=tuple(round(factor * edge) for edge in word.box)) for word in self.words)  # type: ignore[arg-type]
-        return replace(self, words=tuple(words))
+        """Return the reading with boxes for the same image at `factor` times the size."""
+        return self._with_boxes(np.rint(factor * self._boxes))
+
+    def within(self, box: Box) -> "Reading":
+        """Return the words whose centres lie in `box`, with boxes for that part of the image."""
+        centres = (self._boxes[:, :2] + self._boxes[:, 2:]) / 2
+        inside = ((centres >= box[:2]) & (centres < box[2:])).all(axis=1)
+        part = replace(self, words=tuple(compress(self.words, inside)))
+        return part._with_boxes(np.clip(part._boxes, box[:2] * 2, box[2:] * 2) - box[:2] * 2)
+
+    def turned_back(self, turns: int, shape: tuple[int, ...]) -> "Reading":
+        """Given the reading of `np.rot90(image, turns)`, return it with boxes in the image, of `shape`."""
+        left, top, right, bottom = self._boxes.T
+        for turn in reversed(range(turns)):
+            width = shape[1 - turn % 2]
+            left, top, right, bottom = width - bottom, left, width - top, right
+        return replace(self._with_boxes(np.column_stack([left, top, right, bottom])), turns=turns)
+
+    @property
+    def _boxes(self) -> np.ndarray:
+        return np.array([word.box for word in self.words], np.int64).reshape(-1, 4)
+
+    def _with_boxes(self, boxes: np.ndarray) -> "Reading":
+        pairs = zip(self.words, boxes.astype(np.int64).tolist(), strict=True)
+        return replace(self, words=tuple(Word(word.text, tuple(box), word.confidence) for word, box in pairs))
 
 
-def parse_hocr(hocr: bytes, shape: tuple[int, ...], turns: int = 0) -> Reading:
-    """Parse the hOCR of `np.rot90(image, turns)`, giving boxes in the image itself, of `shape`."""
+def parse_hocr(hocr: bytes) -> Reading:
     words = []
     for element in ElementTree.fromstring(hocr).iterfind(".//*[@class='ocrx_word']"):
         text = "".join(element.itertext()).strip()
@@ -49,13 +72,4 @@ def parse_hocr(hocr: bytes, shape: tuple[int, ...], turns: int = 0) -> Reading:
         if text and title:
             left, top, right, bottom, confidence = map(int, title.groups())
             words.append(Word(text, (left, top, right, bottom), confidence))
-    for turn in reversed(range(turns)):
-        width = shape[1 - turn % 2]
-        words = [replace(word, box=_turned_back(word.box, width)) for word in words]
-    return Reading(tuple(words), turns)
-
-
-def _turned_back(box: Box, width: int) -> Box:
-    """Undo one anticlockwise quarter turn of an image that was `width` wide."""
-    left, top, right, bottom = box
-    return width - bottom, left, width - top, right
+    return Reading(tuple(words))

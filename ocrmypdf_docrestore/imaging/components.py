@@ -1,4 +1,4 @@
-"""The pieces of ink (8-connected) and of paper (4-connected) on a page, found run by run.
+"""Find the pieces of ink (8-connected) and of paper (4-connected) on a page, run by run.
 
 A page has a fiftieth as many runs as pixels, and one pass labels ink and holes together, which makes
 this several times faster than labelling each with an image library.

@@ -1,4 +1,4 @@
-"""A writer for the part of JBIG2 (ITU-T T.88) that every viewer decodes."""
+"""Write the part of JBIG2 (ITU-T T.88) that every viewer decodes."""
 
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
 from ocrmypdf_docrestore.jbig2.dictionary import Symbols

@@ -1,4 +1,4 @@
-"""Many small bitmaps in one block of memory, as kernels want them. Ink is 1."""
+"""Hold many small bitmaps in one block of memory, as kernels want them. Ink is 1."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,11 +23,11 @@ class Bitmaps(NamedTuple):
         return self.frames[:, 1:]
 
     def take(self, chosen: np.ndarray | slice) -> "Bitmaps":
-        """A selection that shares these pixels."""
+        """Return a selection that shares these pixels."""
         return Bitmaps(self.pixels, self.frames[chosen])
 
     def reframed(self, corners: np.ndarray, shapes: np.ndarray) -> "Bitmaps":
-        """Copies, each cut or padded to its (height, width), with its old corner at (y, x) in it."""
+        """Return copies, each cut or padded to its (height, width), with its old corner at (y, x) in it."""
         result = blank(shapes)
         _paste_each(self, result, np.ascontiguousarray(corners, np.int64))
         return result

@@ -1,4 +1,4 @@
-"""Symbol dictionaries (T.88 6.5 and 7.4.2)."""
+"""Code symbol dictionaries (T.88 6.5 and 7.4.2)."""
 
 import struct
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from ocrmypdf_docrestore.jbig2 import generic, integers, mq, refinement, script
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
 
 MOST_SYMBOLS = 65_535
-"""What every viewer lets a region see."""
+"""Every viewer lets a region refer to this many symbols."""
 
 
 @dataclass(frozen=True)
 class Symbols:
-    """Bitmaps in the order of their IDs. Runs of one height, in order of width, are cheapest."""
+    """The bitmaps are in the order of their IDs. Runs of one height, in order of width, are cheapest."""
 
     bitmaps: Bitmaps
     parents: np.ndarray
@@ -34,7 +34,7 @@ class Symbols:
 
 
 def dictionaries(symbols: Symbols) -> list[bytes]:
-    """The data of one segment for the roots, and of one that refers to it for the rest, if any."""
+    """Return the data of one segment for the roots, and of one that refers to it for the rest, if any."""
     roots, count = symbols.roots, symbols.bitmaps.size
     segments = [_dictionary(symbols, 0, roots, 0)] if roots else []
     if count > roots:

@@ -1,4 +1,4 @@
-"""A bitmap on its own: generic region coding with template 0 (T.88 6.2)."""
+"""Code a bitmap on its own, as a generic region with template 0 (T.88 6.2)."""
 
 import struct
 
@@ -52,7 +52,7 @@ def put_generic(out: np.ndarray, at: int, bitmap: np.ndarray) -> int:
 
 
 def generic_region(bitmap: np.ndarray) -> bytes:
-    """What follows the region information in a generic region segment (7.4.6)."""
+    """Return what follows the region information in a generic region segment (7.4.6)."""
     decisions = np.empty(bitmap.size, np.int32)
     count = put_generic(decisions, 0, np.ascontiguousarray(bitmap))
     return b"\0" + NOMINAL_AT_PIXELS + mq.encode(decisions[:count])

@@ -1,4 +1,4 @@
-"""What the segment headers of a page's stream say, whichever encoder wrote it (T.88 7.2)."""
+"""Read the segment headers of a page's stream, whichever encoder wrote it (T.88 7.2)."""
 
 import struct
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ LAST_SYMBOLIC = 23
 GENERIC_REGION = 38
 PAGE_INFORMATION = 48
 _PAGE_FLAGS = 16
-"""Their place in a page information segment. Bit 0 says that the page is lossless."""
+"""The flags lie at this byte of a page information segment. Bit 0 says that the page is lossless."""
 
 
 def segments(stream: bytes) -> Iterator[tuple[int, int, int]]:
-    """The type of each segment, and where its data starts and ends."""
+    """List the type of each segment, and where its data starts and ends."""
     at = 0
     while at + 11 <= len(stream):
         number, flags, references = struct.unpack_from(">IBB", stream, at)

@@ -1,4 +1,4 @@
-"""Integers and symbol IDs as decisions (T.88 Annex A)."""
+"""Turn integers and symbol IDs into binary decisions (T.88 Annex A)."""
 
 import numpy as np
 
@@ -22,10 +22,10 @@ SHIFT_Y = 12  # IARDY
 SYMBOL_ID = 13  # IAID
 
 END = 1 << 40
-"""The out-of-band value, which closes a height class or a strip."""
+"""This stands for the out-of-band value, which closes a height class or a strip."""
 
 LONGEST_INTEGER = 38
-"""Decisions: a sign, a prefix of 5 and a value of 32."""
+"""An integer takes at most this many decisions: a sign, a prefix of 5 and a value of 32."""
 
 # Table A.1: the smallest magnitude of each range, and the bits that it takes.
 _RANGE_START = np.array([0, 4, 20, 84, 340, 4436])

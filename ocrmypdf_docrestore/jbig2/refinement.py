@@ -1,4 +1,4 @@
-"""A bitmap given a similar one: generic refinement coding (T.88 6.3)."""
+"""Code a bitmap given a similar one, by generic refinement (T.88 6.3)."""
 
 import struct
 

@@ -1,4 +1,4 @@
-"""The body of a dictionary or text region, first as a table of steps and then as decisions.
+"""Build the body of a dictionary or text region, first as a table of steps and then as decisions.
 
 A step is a row (kind, value, reference, top, left). Its kind is a field of `integers`, or one
 of the two below, whose value is the number of a bitmap. Callers build whole columns of steps
@@ -17,11 +17,11 @@ GENERIC_BITMAP = 14
 REFINED_BITMAP = 15
 
 Column = tuple[int, np.ndarray | bool, *tuple[np.ndarray | int, ...]]
-"""A kind, the items that have such a step, and the rest of their rows."""
+"""A column has a kind of step, the items that have such a step, and the rest of their rows."""
 
 
 def steps(count: int, *columns: Column) -> np.ndarray:
-    """For each of `count` items in turn, the steps that it has."""
+    """Return the steps of each of `count` items in turn."""
     table = np.zeros((count, len(columns), 5), np.int64)
     present = np.zeros((count, len(columns)), bool)
     for place, (kind, where, *values) in enumerate(columns):

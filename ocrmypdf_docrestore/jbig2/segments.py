@@ -1,4 +1,4 @@
-"""Whole streams, in the embedded form that PDF uses (T.88 7.2, 7.4 and Annex D.3)."""
+"""Assemble whole streams, in the embedded form that PDF uses (T.88 7.2, 7.4 and Annex D.3)."""
 
 import struct
 from collections.abc import Sequence
@@ -12,11 +12,12 @@ from ocrmypdf_docrestore.jbig2.headers import GENERIC_REGION, PAGE_INFORMATION, 
 from ocrmypdf_docrestore.jbig2.text import Instances, text_regions
 
 MOST_IN_REGION = 40_000_000
-"""Pixels of a generic region: A4 at 600 dpi. Coding takes up to 4 bytes of memory for each."""
+"""A generic region has at most this many pixels, A4 at 600 dpi, since coding takes up to 4 bytes for
+each."""
 
 
 def globals_stream(symbols: Symbols) -> bytes:
-    """The dictionaries that a group of pages shares."""
+    """Return the stream with the dictionaries that a group of pages shares."""
     return b"".join(
         _segment(number, SYMBOL_DICTIONARY, data, refers_to=range(number), page=0)
         for number, data in enumerate(dictionaries(symbols))
@@ -26,7 +27,7 @@ def globals_stream(symbols: Symbols) -> bytes:
 def page_stream(
     rest: np.ndarray, instances: Sequence[Instances] = (), symbols: Symbols | None = None
 ) -> bytes:
-    """One page: sets of `instances` of the shared `symbols`, and all other ink, `rest`, coded generically."""
+    """Code one page as sets of `instances` of the shared `symbols`, with all other ink, `rest`, generic."""
     height, width = rest.shape
     shared = range(0)
     regions: list[tuple[int, bytes]] = []

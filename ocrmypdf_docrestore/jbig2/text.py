@@ -1,4 +1,4 @@
-"""Text regions: symbols placed on a page, as they are or refined (T.88 6.4 and 7.4.3)."""
+"""Code text regions, which place symbols on a page as they are or refined (T.88 6.4 and 7.4.3)."""
 
 import struct
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from ocrmypdf_docrestore.jbig2 import integers, mq, refinement, script
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
 
 MOST_INSTANCES = 10_000
-"""In one region, for every viewer."""
+"""Every viewer decodes a region with this many instances."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Instances:
 
 
 def text_regions(instances: Instances, symbols: Bitmaps) -> list[bytes]:
-    """What follows the region information in each segment that these instances need."""
+    """Return what follows the region information in each segment that these instances need."""
     downward = np.argsort(instances.corners[:, 0], kind="stable")
     parts = np.array_split(downward, -(-len(downward) // MOST_INSTANCES)) if len(downward) else []
     return [_text_region(instances.take(part), symbols) for part in parts]
@@ -67,7 +67,7 @@ def _text_region(instances: Instances, symbols: Bitmaps) -> bytes:
 def _placement(
     instances: Instances, symbols: Bitmaps, log_strip: int
 ) -> tuple[np.ndarray, list[script.Column]]:
-    """The coding order, by strips of bottom-left corners, and the steps that say where each lies."""
+    """Return the coding order, by strips of bottom-left corners, and the steps that say where each lies."""
     shapes = instances.shapes(symbols)
     bottoms = instances.corners[:, 0] + shapes[:, 0] - 1
     order = np.lexsort((instances.corners[:, 1], bottoms >> log_strip))
@@ -89,7 +89,7 @@ def _placement(
 def _identity(
     instances: Instances, symbols: Bitmaps, order: np.ndarray, refines: bool
 ) -> list[script.Column]:
-    """The steps that say what each instance looks like."""
+    """Return the steps that say what each instance looks like."""
     ids, own, corners = (
         instances.symbols[order],
         instances.refined.shapes[order],

@@ -1,10 +1,9 @@
 """Read a page's layers against their source, and say which words they do not keep."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
 from ocrmypdf_docrestore.guard import Box, Difference, Reading, Word, compare
 from ocrmypdf_docrestore.guard.reading import CONFIDENT
@@ -37,17 +36,11 @@ Tesseract is sure of as many words at 200 dpi as in the same page enlarged to 30
 
 @dataclass(frozen=True)
 class ReadLayers:
-    """Layers and their reading, which the guard takes as its first when it restores their stencil."""
+    """Layers and their reading."""
 
     layering: Layering
     dpi: float
     reading: Reading
-
-    def with_ink(self, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        """The picture that was read, with `new` in place of the `old` part of its stencil."""
-        [stencil] = self.layering.stencils
-        changed = replace(stencil, ink=stencil.ink & ~old | new)
-        return render_for_reading(replace(self.layering, stencils=(changed,)))
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ def _use_every_kernel() -> None:
 
     from ocrmypdf_docrestore import restore
     from ocrmypdf_docrestore.glyphs import Page, cut_apart
+    from ocrmypdf_docrestore.glyphs.census import common_shapes
     from ocrmypdf_docrestore.guard import check_page
     from ocrmypdf_docrestore.symbols import encode
 
@@ -54,6 +55,7 @@ def _use_every_kernel() -> None:
     noisy = cv2.blur(page, (3, 3)) + np.random.default_rng(0).normal(0, 12, page.shape) > 128
     [sheet] = cut_apart([Page.of(noisy.view(np.uint8), 300)])
     [plan] = restore.make_plans([sheet])
+    common_shapes([sheet.glyphs], [sheet.glyphs], 2)
     grey = 255 - page
     check_page(grey, grey, 300)
     encode([restore.restore(sheet, plan)], plan.entries)

@@ -27,7 +27,8 @@ class Canvas(NamedTuple):
 
 
 def _simple_points() -> np.ndarray:
-    """For each 3 x 3 window, whether its centre can flip without joining, splitting or holing anything."""
+    """Say for each 3 x 3 window whether its centre can flip without joining, splitting or holing
+    anything."""
     # Yokoi's count of the pieces of ink that meet there, going round the eight neighbours.
     paper = 1 - (np.arange(512)[:, None] >> np.array([1, 2, 5, 8, 7, 6, 3, 0]) & 1)
     sides, corners = paper[:, ::2], paper[:, 1::2]
@@ -70,12 +71,18 @@ def _try_flip(original: np.ndarray, ink: np.ndarray, radius: int, y: int, x: int
 @leaf
 def toggle(canvas: Canvas, own: int, y: int, x: int) -> bool:
     """Let a glyph that has the colour `own` at (y, x) take the other, if the bound allows."""
+    return _change_overlap(canvas, own, y, x) or _try_flip(canvas.original, canvas.ink, canvas.radius, y, x)
+
+
+@leaf
+def _change_overlap(canvas: Canvas, own: int, y: int, x: int) -> bool:
+    """Count a glyph's change of colour where another glyph has ink, and say whether one has."""
     if own and canvas.overlaps[y, x]:
         canvas.overlaps[y, x] -= 1
     elif not own and canvas.ink[y, x]:
         canvas.overlaps[y, x] += 1
     else:
-        return _try_flip(canvas.original, canvas.ink, canvas.radius, y, x)
+        return False
     return True
 
 
@@ -100,3 +107,19 @@ def move(canvas: Canvas, glyphs: Bitmaps, corners: np.ndarray, entries: Bitmaps,
                             flipped = True
                         else:
                             refused = True
+
+
+@kernel
+def put_back(
+    canvas: Canvas, glyphs: Bitmaps, corners: np.ndarray, scanned: Bitmaps, chosen: np.ndarray
+) -> None:
+    """Give the `chosen` glyphs their scanned pixels, in `glyphs` and on the canvas."""
+    for index in chosen:
+        glyph, old = view(glyphs, index), view(scanned, index)
+        for y in range(glyph.shape[0]):
+            for x in range(glyph.shape[1]):
+                if glyph[y, x] != old[y, x]:
+                    page_y, page_x = corners[index, 0] + y, corners[index, 1] + x
+                    if not _change_overlap(canvas, glyph[y, x], page_y, page_x):
+                        canvas.ink[page_y, page_x] ^= 1
+                    glyph[y, x] = old[y, x]

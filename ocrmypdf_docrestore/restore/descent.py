@@ -12,21 +12,21 @@ from ocrmypdf_docrestore.restore.canvas import Canvas, neighbourhood, toggle
 from ocrmypdf_docrestore.symbols.entropy import Prior
 
 SCANNER_VARIANCE = 0.2
-"""Of the blur, in square pixels."""
+"""This is the variance of the scanner's blur, in square pixels."""
 ROOM = 8
-"""Pixels around a glyph, enough for every tap of every tap."""
+"""This many pixels around a glyph hold the context of every pixel that has one of the glyph's in its own."""
 SWEEPS = 2
-"""A third finds almost nothing."""
+"""Each glyph is swept this many times. A third sweep finds almost nothing."""
 
 
 def _blurred_windows() -> np.ndarray:
-    """µ at the centre of each 3 x 3 window."""
+    """Return µ at the centre of each 3 x 3 window."""
     weights = np.exp(-(np.mgrid[-1:2, -1:2] ** 2).sum(axis=0).ravel() / (2 * SCANNER_VARIANCE))
     return (np.arange(512)[:, None] >> np.arange(9) & 1) @ weights / weights.sum()
 
 
 _SCAN_BITS = -np.log2(np.stack([1 - _blurred_windows(), _blurred_windows()]).clip(1e-9))
-"""By the scanned pixel and the clean window around it."""
+"""This is -log p(y | x), indexed by the scanned pixel and the clean window around it."""
 
 
 @kernel
@@ -94,7 +94,8 @@ def _scan_change(scan: np.ndarray, ink: np.ndarray, y: int, x: int) -> float:
 
 @leaf
 def _prior_change(planes: np.ndarray, bits: np.ndarray, taps: np.ndarray, base: int, y: int, x: int) -> float:
-    """The pixel's own bits, and those of the later pixels that have it in their context."""
+    """Return how a flip changes the bits of the pixel and of the later ones that have it in their
+    context."""
     change = 0.0
     for later in range(-1, len(taps)):
         if later >= 0 and taps[later, 2]:

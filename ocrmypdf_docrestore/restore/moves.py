@@ -1,31 +1,96 @@
-"""The entries that a dictionary may choose from, and the whole-glyph moves onto them."""
+"""List the whole-glyph moves that a dictionary may choose from.
+
+A move is offered where the glyph is a typical member of the entry's class, no rival class explains it nearly
+as well, and the bound would let it arrive. The judge has the last word on each move that is chosen.
+"""
 
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
+from ocrmypdf_docrestore.glyphs.classes import Classes
 from ocrmypdf_docrestore.glyphs.packed import Packed, difference, popcount, window
 from ocrmypdf_docrestore.glyphs.search import aligned
 from ocrmypdf_docrestore.glyphs.shapes import Pairs, Shapes
+from ocrmypdf_docrestore.glyphs.templates import PHASES, STEPS, Templates, misfit
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, view
-from ocrmypdf_docrestore.restore.caution import ALLOWANCE, FREE
+from ocrmypdf_docrestore.restore.limits import ALLOWANCE, FREE, FROZEN
+from ocrmypdf_docrestore.symbols.dictionary import Dictionary
 from ocrmypdf_docrestore.workers import in_parts
 
+NEARLY_AS_WELL = 1.5
+"""A rival matters when its total misfit is within this factor of the best."""
+GOOD_ENOUGH = 3.0
+"""Another class of the same shape will do when its total misfit is within this factor of the best."""
+SLACK = 0.1
+"""This is added to both, since a misfit can be 0. It is about one pixel that is well on the wrong side."""
 PARTIAL_BITS, STUCK_BITS = 20.0, 7.0
-"""What a move that the bound stops short still costs, and each pixel that it leaves behind."""
+"""A move that the bound stops short still costs the first, and the second for each pixel left behind."""
 CHANGE_BITS = 0.04
-"""For each changed pixel, so that of entries that cost the same, the one nearest to the scan is kept."""
+"""Each changed pixel costs this, so that of entries that cost the same, the nearest to the scan is kept."""
 MOST_STUCK = 8
 """With more pixels left behind, the entry is hardly better than any other."""
 RESIZE = 0.35
-"""Pixels, at a radius of 1, by which a move may change the spread of the ink: O is a wider 0."""
+"""A move may change the spread of the ink by this many pixels, at a radius of 1. An O is a wider 0."""
 DRIFT = 0.5
 """Of a steady glyph's row or column, only this share may come or go, so that no edge shifts."""
 
 
-def moves(
+def admitted(
+    classes: Classes, names: np.ndarray, labels: np.ndarray, freedom: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return `classes.candidates` with -1 for each that is ruled out, and the glyphs that rivals contend for.
+
+    `names` and `labels` are the characters that the classes and the glyphs were read as, or 0.
+    """
+    best = classes.totals.min(axis=1, keepdims=True)
+    typical = (classes.peaks <= classes.limits[:, None]) & (classes.totals <= GOOD_ENOUGH * best + SLACK)
+    typical &= (freedom > FROZEN)[:, None] & typical[:, :1]
+    gaps = np.zeros(typical.shape)
+    columns = classes.candidates, classes.places, typical, gaps
+    in_parts(len(gaps), lambda part: _gaps(classes.templates, *(column[part] for column in columns)))
+    rivals = gaps > classes.limits[:, None]
+    contested = (rivals & (classes.totals <= NEARLY_AS_WELL * best + SLACK)).any(axis=1)
+    named = np.append(names, 0)[classes.candidates]
+    misnamed = (named > 0) & (labels[:, None] > 0) & (named != labels[:, None])
+    return np.where(typical & ~rivals & ~misnamed & ~contested[:, None], classes.candidates, -1), contested
+
+
+@kernel
+def _gaps(
+    templates: Templates, candidates: np.ndarray, places: np.ndarray, wanted: np.ndarray, gaps: np.ndarray
+) -> None:
+    """Measure how untypical of a glyph's best class each other class is, rendered in the glyph's place."""
+    for glyph in range(len(candidates)):
+        for rank in range(1, candidates.shape[1]):
+            if wanted[glyph, rank]:
+                y, x = places[glyph, rank, 0], places[glyph, rank, 1]
+                other = view(
+                    templates.renderings, candidates[glyph, rank] * PHASES + y % STEPS * STEPS + x % STEPS
+                )
+                y, x = places[glyph, 0, 0] - y + y % STEPS, places[glyph, 0, 1] - x + x % STEPS
+                gaps[glyph, rank] = misfit(other, view(templates.fields, candidates[glyph, 0]), y, x)[0]
+
+
+def nearest(pool: Shapes, moves: tuple[Pairs, np.ndarray], learned: Dictionary) -> Pairs:
+    """Return a second choice for each moved glyph: the entry in use that changes it least, or -1.
+
+    The judge often accepts this one where it refuses the cheapest.
+    """
+    numbers = np.full(pool.size, -1)
+    numbers[learned.sources] = np.arange(len(learned.sources))
+    pairs, bits = moves
+    usable = np.flatnonzero((numbers[pairs.entries] >= 0) & learned.moved[pairs.glyphs])
+    pairs = pairs.take(usable[np.argsort(bits[usable], kind="stable")]).first_of_each()
+    pairs = pairs.take(numbers[pairs.entries] != learned.pairs.entries[pairs.glyphs])
+    result = Pairs.unpaired(len(learned.moved))
+    result.entries[pairs.glyphs], result.corners[pairs.glyphs] = numbers[pairs.entries], pairs.corners
+    return result
+
+
+def offered(
     glyphs: Shapes, admitted: np.ndarray, freedom: np.ndarray, pool: Shapes, owners: np.ndarray, radius: int
 ) -> tuple[Pairs, np.ndarray]:
-    """Each move onto an entry of an `admitted` class, and the bits that the glyph would cost after it."""
+    """Return each move onto an entry of an `admitted` class, and the bits that the glyph then costs."""
     starts = np.searchsorted(owners, np.arange(admitted.max(initial=0) + 2))
     longest, new = glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0), _profiles(pool.bitmaps)
 
@@ -84,7 +149,7 @@ def _moves(
 
 
 def _profiles(bitmaps: Bitmaps) -> Bitmaps:
-    """Two upright strips of counts for each bitmap: the ink in each row, and in each column."""
+    """Make two upright strips of counts for each bitmap: the ink in each row, and in each column."""
     strips = blank(np.column_stack([bitmaps.shapes.ravel(), np.ones(2 * bitmaps.size, np.int64)]))
     profiles = Bitmaps(np.zeros(len(strips.pixels), np.int16), strips.frames)
     _count_lines(bitmaps, profiles)
@@ -103,7 +168,7 @@ def _count_lines(bitmaps: Bitmaps, profiles: Bitmaps) -> None:
 
 @leaf
 def _steady(old: np.ndarray, new: np.ndarray, offset: int) -> bool:
-    """Whether each line changes by little, compared with the fullest of itself and its neighbours."""
+    """Say whether each line changes by little, compared with the fullest of itself and its neighbours."""
     for line in range(min(0, offset), max(len(old), offset + len(new))):
         was = old[line, 0] if 0 <= line < len(old) else 0
         now = new[line - offset, 0] if 0 <= line - offset < len(new) else 0
@@ -127,7 +192,7 @@ def stuck_pixels(
     old: np.ndarray,
     new: np.ndarray,
 ) -> int:
-    """A forecast, 64 pixels at a time: how many pixels the bound would keep from moving onto an entry.
+    """Forecast, 64 pixels at a time, how many pixels the bound would keep from moving onto an entry.
 
     The entry's corner is at (top, left) in the glyph. `old` and `new` are scratch, a word for each row.
     """

@@ -1,4 +1,8 @@
-"""MBIR-DL: learn a dictionary from a group of pages, then restore each page by it."""
+"""MBIR-DL: learn a dictionary from a group of pages, then restore each page by it.
+
+The dictionary only proposes. Each change is made on the page, within the bound, and is taken back unless
+the judge is sure that the glyph is still the same character.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,68 +10,125 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ocrmypdf_docrestore.glyphs.census import Census
-from ocrmypdf_docrestore.glyphs.classes import classify
+from ocrmypdf_docrestore.glyphs.classes import class_labels, classify
 from ocrmypdf_docrestore.glyphs.page import PackedInk, Page
-from ocrmypdf_docrestore.glyphs.shapes import Pairs, trimmed
+from ocrmypdf_docrestore.glyphs.shapes import Pairs, differing, trimmed
+from ocrmypdf_docrestore.guard.labels import UNREAD, is_plain
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
-from ocrmypdf_docrestore.restore import caution, evidence
-from ocrmypdf_docrestore.restore.canvas import Canvas, move
+from ocrmypdf_docrestore.restore import judge, limits, moves
+from ocrmypdf_docrestore.restore.canvas import Canvas, move, put_back
 from ocrmypdf_docrestore.restore.descent import descend
-from ocrmypdf_docrestore.restore.moves import moves as offered
+from ocrmypdf_docrestore.restore.judge import Changes, Evidence
 from ocrmypdf_docrestore.restore.straightening import straighten
 from ocrmypdf_docrestore.symbols import dictionary, entropy
 from ocrmypdf_docrestore.symbols.entropy import Prior
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """One way to change some glyphs of a page. It is tried on those that earlier attempts left as scanned."""
+
+    pairs: Pairs
+    prior: Prior | None
+    """With a prior, the glyphs lose scattered pixels by descent. Without, they move onto their entries."""
+    classes: np.ndarray
+    """For each pair, the class by which the judge sees the change."""
+    thresholds: np.ndarray
+    """For each pair, the log-odds that the judge must give."""
+
+
+@dataclass(frozen=True)
 class Plan:
-    """What the dictionary says about the glyphs of one page."""
+    """What the dictionary proposes for the glyphs of one page."""
 
     entries: Bitmaps
-    moves: Pairs
-    descents: tuple[tuple[Pairs, Prior], ...]
-    """Glyphs that only lose scattered noise, by the cost of coding them with an entry or without one."""
+    attempts: tuple[Attempt, ...]
+    evidence: Evidence
+    noise: float
 
 
-def make_plans(pages: Sequence[Page]) -> list[Plan]:
+def make_plans(pages: Sequence[Page], labels: Sequence[np.ndarray] | None = None) -> list[Plan]:
+    """Learn one dictionary from all the pages, and return a plan for each.
+
+    `labels` has, for each glyph of each page, what `guard.labels.spell` makes of the first reading.
+    """
+    labels = labels or [np.full(page.glyphs.size, UNREAD) for page in pages]
     census = Census.of([page.glyphs for page in pages])
-    glyphs, copies = census.glyphs, census.copies
-    classes = classify(glyphs)
+    glyphs, copies, read_as = census.glyphs, census.copies, census.largest(labels)
+    classes = classify(glyphs, read_as)
+    names = class_labels(classes.members, read_as, len(classes.sizes))
     marked = census.mean([page.parts.marked for page in pages]) > 0
     surroundings = census.mean([page.parts.surroundings for page in pages])
-    freedom = caution.freedom(glyphs, surroundings, marked)
-    freedom = evidence.shared_caution(freedom, marked, copies, classes)
-    mixed = evidence.in_mixed_class(glyphs, surroundings, classes)
-    freedom[mixed] = np.minimum(freedom[mixed], caution.SMALL)
-    admitted, contested = evidence.admitted(classes, freedom)
+    freedom = limits.freedom(glyphs, copies, classes, surroundings, marked)
+    # Tesseract's errors follow the scan's among digits, capitals and accents, but it knows a small letter.
+    known = (read_as >= ord("a")) & (read_as <= ord("z")) & (read_as == np.append(names, 0)[classes.members])
+    freed = known & (freedom > limits.FROZEN) & (freedom < limits.FREE)
+    allowed = np.where(freed, limits.FREE, freedom)
+    admitted, contested = moves.admitted(classes, names, read_as, allowed)
     pool, owners = dictionary.candidates(glyphs, copies, classes)
-    radius = min(page.radius for page in pages)
-    moves = offered(glyphs, admitted, freedom, pool, owners, radius)
-    learned = dictionary.choose(glyphs, copies, pool, moves)
+    offered = moves.offered(glyphs, admitted, allowed, pool, owners, min(page.radius for page in pages))
+    learned = dictionary.choose(glyphs, copies, pool, offered)
+    nearest = moves.nearest(pool, offered, learned)
 
+    evidence, homes = judge.gather(glyphs, classes, classes.members < 0)
+    names = np.pad(names, (0, len(evidence.sizes) - len(names)))
+    noise = judge.noise_levels(glyphs, evidence, homes)
     generic = entropy.learn_generic(glyphs.bitmaps)
-    noisy = (freedom == caution.FREE) & ~contested & ~learned.moved & ~learned.exact
+    owners, has_entry = np.append(owners[learned.sources], -1), learned.pairs.entries >= 0
+    noisy = (freedom == limits.FREE) & ~contested & ~learned.exact
+    proposals = [
+        (learned.moved, learned.pairs, None, owners[learned.pairs.entries]),
+        (nearest.entries >= 0, nearest, None, owners[nearest.entries]),
+        (noisy & has_entry, learned.pairs, learned.prior, homes),
+        (noisy & ~has_entry, learned.pairs, generic, homes),
+    ]
     plans = []
-    for kinds in census.kinds:
-        pairs = learned.pairs.take(kinds)._replace(glyphs=np.arange(len(kinds)))
-        with_entry, alone = (
-            pairs.take(noisy[kinds] & which) for which in (pairs.entries >= 0, pairs.entries < 0)
-        )
-        descents = (with_entry, learned.prior), (alone, generic)
-        plans.append(Plan(learned.entries, pairs.take(learned.moved[kinds]), descents))
+    for kinds, own_labels in zip(census.kinds, labels, strict=True):
+        levels = noise[kinds][~np.isnan(noise[kinds])]
+        attempts, level = [], float(np.median(levels)) if len(levels) else 0.0
+        for wanted, pairs, prior, seen_as in proposals:
+            chosen = np.flatnonzero(wanted[kinds])
+            own_classes = seen_as[kinds[chosen]]
+            thresholds = _thresholds(own_labels[chosen], names[own_classes], freed[kinds[chosen]], level)
+            attempts.append(
+                Attempt(pairs.take(kinds[chosen])._replace(glyphs=chosen), prior, own_classes, thresholds)
+            )
+        plans.append(Plan(learned.entries, tuple(attempts), evidence, level))
     return plans
 
 
+def _thresholds(labels: np.ndarray, names: np.ndarray, freed: np.ndarray, noise: float) -> np.ndarray:
+    """A confident reading is a second witness, and a label that contradicts the class is a veto."""
+    named = (labels > 0) & (names > 0)
+    unwitnessed = (labels == UNREAD) | ~is_plain(labels) | (freed & ~named) | (noise > judge.CLEAN)
+    return np.select(
+        [named & (labels != names), unwitnessed, freed, named],
+        [np.inf, judge.SURE_ALONE, judge.SURE_PAST_LIMITS, judge.SURE_WITH_LABEL],
+        judge.SURE_IN_WORD,
+    )
+
+
 def restore(page: Page, plan: Plan) -> Page:
-    """The page as its plan has it, as far as the bound on change allows."""
+    """Return the page as its plan has it, as far as the judge and the bound on change allow."""
     radius = page.radius
     canvas = Canvas.of(page.scan.unpack(), radius)
-    glyphs = page.glyphs.reframed(np.full(page.corners.shape, radius), page.glyphs.shapes + 2 * radius)
-    corners = page.corners - radius
-    for _ in range(2):  # a neighbour's move may have made room
-        move(canvas, glyphs, corners, plan.entries, plan.moves.shifted(radius))
-    for pairs, prior in plan.descents:
-        descend(canvas, glyphs, corners, plan.entries, pairs.shifted(radius), prior, True)
+    scanned = page.glyphs.reframed(np.full(page.corners.shape, radius), page.glyphs.shapes + 2 * radius)
+    glyphs, corners = scanned.copy(), page.corners - radius
+    changes, done = Changes(canvas.original, scanned, glyphs, corners, radius), np.zeros(glyphs.size, bool)
+    for attempt in plan.attempts:
+        tried = np.flatnonzero(~done[attempt.pairs.glyphs] & np.isfinite(attempt.thresholds))
+        pairs = attempt.pairs.take(tried).shifted(radius)
+        if attempt.prior:
+            descend(canvas, glyphs, corners, plan.entries, pairs, attempt.prior, True)
+        else:
+            for _ in range(2):  # a neighbour's move may have made room
+                move(canvas, glyphs, corners, plan.entries, pairs)
+        done[pairs.glyphs] = True
+        tried = tried[differing(scanned.take(pairs.glyphs), glyphs.take(pairs.glyphs))]
+        chosen = attempt.pairs.glyphs[tried]
+        odds = judge.odds(changes, chosen, plan.evidence, attempt.classes[tried], plan.noise)
+        done[chosen] = odds > attempt.thresholds[tried]
+        put_back(canvas, glyphs, corners, scanned, chosen[~done[chosen]])
     rest = page.rest.unpack()
     straighten(canvas, rest, page.parts.texture, page.parts.cell)
     glyphs, cut = trimmed(glyphs)

@@ -11,7 +11,7 @@ from ocrmypdf_docrestore.compiled import kernel
 from ocrmypdf_docrestore.restore.canvas import Canvas, toggle
 
 REACH = 20
-"""Pixels to either side, for each pixel of the bound's radius."""
+"""The median reaches this many pixels to either side, for each pixel of the bound's radius."""
 STRAIGHT = 0.8
 """The rows on the two sides of the edge's own must differ by this share of ink."""
 

@@ -10,13 +10,13 @@ from ocrmypdf_docrestore.compiled import kernel, leaf
 from ocrmypdf_docrestore.glyphs.shapes import Pairs
 
 PASSES = 4
-"""Later passes change almost nothing."""
+"""Clusters are assigned and merged this many times. Later passes change almost nothing."""
 
 
 def agglomerate(
     pairs: Pairs, bits: np.ndarray, copies: np.ndarray, alone_bits: np.ndarray, entry_bits: np.ndarray
 ) -> np.ndarray:
-    """For each glyph, the pair that it is coded by, or -1 if it is cheapest with no entry.
+    """Return, for each glyph, the pair that it is coded by, or -1 if it is cheapest with no entry.
 
     `bits` is the cost of each pair, `copies` how often each glyph occurs.
     """
@@ -60,7 +60,7 @@ def _cheapest(
 
 @kernel
 def _prices(uses: np.ndarray, total: float) -> np.ndarray:
-    """The bits of each entry's ID; infinite for one that is out of use."""
+    """Compute the bits of each entry's ID, which are infinite for one that is out of use."""
     prices = np.empty(len(uses))
     for entry in range(len(uses)):
         prices[entry] = np.log2(total / uses[entry])

@@ -17,9 +17,9 @@ from ocrmypdf_docrestore.symbols.layout import is_speck, lay_out
 from ocrmypdf_docrestore.workers import each
 
 MANY_SPECKS = 100
-"""From here on they repay a text region of their own."""
+"""This many specks on a page repay a text region of their own."""
 GLOBALS_OVERHEAD = 100
-"""Bytes that a PDF spends on holding one more stream and referring to it."""
+"""A PDF spends this many bytes on holding one more stream and referring to it."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class CodedGroup:
 
 
 def encode(pages: Sequence[Page], entries: Bitmaps | None = None) -> CodedGroup:
-    """`entries` is the dictionary that the pages were restored by, if they were."""
+    """Code the pages. `entries` is the dictionary that they were restored by, if they were."""
     census = Census.of([page.glyphs for page in pages])
     glyphs, copies = census.glyphs, census.copies
     if entries is None:

@@ -24,25 +24,25 @@ from ocrmypdf_docrestore.symbols.entropy import Prior
 # The bits that are not pixels, from the byte counts of real files.
 POSITION_BITS = 7.0
 REFINEMENT_BITS = 6.0
-"""The flag, size and offset of a refined instance."""
+"""A refined instance spends this much on its flag, size and offset."""
 ALONE_BITS = 25.0
-"""A glyph's first pixels in a generic region, whose contexts each page has to learn afresh."""
+"""A glyph with no entry spends this on its first pixels, whose contexts each page has to learn afresh."""
 ENTRY_BITS = 30.0
-"""An entry's size and parent, and teaching each page's ID coder about it."""
+"""An entry spends this on its size and parent, and on teaching each page's ID coder about it."""
 ENTRY_SHARE = 0.55
 """An entry, refined from another, costs about this share of a glyph with no entry."""
 
 ALL_PHASES_FROM = 6
-"""Members. A smaller class cannot pay for more than one rendering."""
+"""A class with fewer members than this cannot pay for more than one rendering."""
 BEST_MEMBERS = 3
-"""Real glyphs join the renderings, which may break a hairline that every scan has whole."""
+"""This many real glyphs join a class's renderings, which may break a hairline that every scan has whole."""
 COMMON_COPIES = 3
 """A bitmap that occurs more often is a candidate as it stands."""
 
 MOST_OVERHANG = 4
-"""Pixels by which a glyph may start left of its entry, whose margin `layout` must widen to match."""
+"""A glyph may start this many pixels left of its entry, whose margin `layout` must widen to match."""
 REFERENCES = 4
-"""The entries, nearest by XOR, under which a glyph's bits are counted."""
+"""A glyph's bits are counted under this many entries, the nearest by XOR."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,12 @@ class Dictionary:
     moved: np.ndarray
     """For each glyph, whether it is to be moved onto its entry."""
     prior: Prior
+    sources: np.ndarray
+    """For each entry, its number in the pool that it was chosen from."""
 
 
 def candidates(glyphs: Shapes, copies: np.ndarray, classes: Classes) -> tuple[Shapes, np.ndarray]:
-    """Possible entries, in order of class, and the class of each; one past the last class for none."""
+    """Return possible entries in order of class, and the class of each, or one past the last for none."""
     count = len(classes.sizes)
     large = np.repeat(classes.sizes >= ALL_PHASES_FROM, PHASES)
     renderings = np.flatnonzero(large | (np.arange(count * PHASES) % PHASES == 0))
@@ -103,7 +105,7 @@ def choose(
     used, result.entries[paired] = np.unique(pairs.entries, return_inverse=True)
     result.corners[paired], exact[paired] = pairs.corners, differences(glyphs, pool, pairs) == 0
     return Dictionary(
-        pool.bitmaps.take(used).copy(), result, exact, paired & (chosen < len(offered_bits)), prior
+        pool.bitmaps.take(used).copy(), result, exact, paired & (chosen < len(offered_bits)), prior, used
     )
 
 
@@ -115,7 +117,7 @@ def improved(glyphs: Shapes, copies: np.ndarray, dictionary: Dictionary) -> Dict
 
 
 def pool_of(*parts: Bitmaps) -> Shapes:
-    """Candidate entries: trimmed, none blank and none twice."""
+    """Return the bitmaps as candidate entries: trimmed, with none blank and none twice."""
     tight = join([trimmed(part)[0] for part in parts])
     tight = tight.take(tight.shapes[:, 0] > 0)
     return measure(tight.take(distinct(tight)[0]))

@@ -1,4 +1,4 @@
-"""The prior: what a bitmap costs in bits, given its dictionary entry or given nothing.
+"""The prior says what a bitmap costs in bits, given its dictionary entry or given nothing.
 
 Each pixel is Bernoulli, conditioned on its JBIG2 context. The parameters φ are counts with a
 Beta(2, 2) prior, so the prior's -log is close to the size of the file.
@@ -17,9 +17,9 @@ from ocrmypdf_docrestore.jbig2.refinement import TEMPLATES, put_refinement
 from ocrmypdf_docrestore.workers import in_parts
 
 SAMPLE = 3000
-"""Bitmaps that are counted. More would not change φ."""
+"""At most this many bitmaps are counted, since more would not change φ."""
 TEMPLATE = 1
-"""Four earlier pixels of the glyph and six of its entry: 1,024 contexts."""
+"""This refinement template has 1,024 contexts: four earlier pixels of the glyph and six of its entry."""
 
 
 class Prior(NamedTuple):
@@ -60,7 +60,7 @@ def learn_generic(glyphs: Bitmaps) -> Prior:
 
 
 def generic_rate(glyphs: Bitmaps, outlines: np.ndarray) -> float:
-    """What these glyphs cost with no entry, in bits for each pixel of outline."""
+    """Return what these glyphs cost with no entry, in bits for each pixel of outline."""
     return 8 * len(mq.encode(_generic_decisions(glyphs))) / max(outlines[_sample(glyphs.size)].sum(), 1)
 
 

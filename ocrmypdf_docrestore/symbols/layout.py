@@ -8,12 +8,13 @@ from ocrmypdf_docrestore.jbig2 import Bitmaps, Instances, Symbols
 from ocrmypdf_docrestore.symbols import entropy, typeset
 
 LEFTMOST, RIGHTMOST = -5, 1
-"""Where a reference may start within what is refined from it. Beyond this, PDFBox's JBIG2 plugin 3.0.3
-loses its place in the stream."""
+"""A reference may start at these columns of what is refined from it. Beyond them, PDFBox's JBIG2 plugin
+3.0.3 loses its place in the stream."""
 PARENT_BITS = 14
-"""A parent's ID and offset."""
+"""A refined entry spends this much on its parent's ID and offset."""
 SPECK = 3
-"""Pixels. Dust lies anywhere, and among letters it would spoil the statistics of their positions."""
+"""An entry of up to this many pixels across is dust. It lies anywhere, and among letters it would spoil the
+statistics of their positions."""
 TIER = 8
 """Entries whose uses are within this factor are ordered by size."""
 
@@ -25,7 +26,7 @@ def is_speck(bitmaps: Bitmaps) -> np.ndarray:
 def lay_out(
     glyphs: Bitmaps, corners: np.ndarray, pages: np.ndarray, entries: Bitmaps, pairs: Pairs, exact: np.ndarray
 ) -> tuple[Symbols, Instances]:
-    """One instance for each glyph, which lies at `corners` on its page and is paired with an entry."""
+    """Make an instance for each glyph, which lies at `corners` on its page and is paired with an entry."""
     origins = corners + pairs.corners
     boxes = np.hstack([origins, origins + entries.shapes[pairs.entries]])
     letters = ~is_speck(entries)[pairs.entries]

@@ -8,15 +8,16 @@ import numpy as np
 from scipy.spatial import KDTree
 
 NEIGHBOURS = 7
-"""Glyphs whose median bottom is a glyph's baseline."""
+"""A glyph's baseline is the median bottom of this many glyphs around it."""
 ROUNDS = 3
-"""Of medians; they hardly move after that."""
+"""The medians are taken this many times, and hardly move after that."""
 DEEPEST, WORD_SPACE, BEARING = 0.6, 0.45, 0.1
-"""Shares of the usual glyph's height: the longest descender, the widest gap in a word, the usual margin."""
+"""The longest descender, the widest gap in a word and the usual margin are these shares of the usual glyph's
+height."""
 
 
 def margins(pages: np.ndarray, entries: np.ndarray, boxes: np.ndarray, count: int) -> np.ndarray:
-    """(count, 3): blank pixels to the left of, below and to the right of each entry.
+    """Return (count, 3): the blank pixels to the left of, below and to the right of each entry.
 
     `boxes` are the top, left, bottom and right of each instance of an entry.
     """
@@ -57,7 +58,7 @@ def margins(pages: np.ndarray, entries: np.ndarray, boxes: np.ndarray, count: in
 
 
 def _medians(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    """The median of each group's values; 0 for a group with none."""
+    """Return the median of each group's values, or 0 for a group with none."""
     sizes = np.bincount(groups, minlength=count)
     ranked = np.append(np.sort(groups << 32 | values + (1 << 31)), 0)
     return np.where(sizes, (ranked[np.cumsum(sizes) - sizes + sizes // 2] & 0xFFFFFFFF) - (1 << 31), 0)

@@ -45,9 +45,9 @@ def dpi_of(path):
 
 
 def restored(pages, dpi):
-    """Restored pages and their dictionary, with no guard."""
+    """Restored pages and their dictionary, with no guard, as if all glyphs lay in confidently read words."""
     sheets = cut_apart([Page.of(ink, dpi) for ink in pages])
-    plans = restore.make_plans(sheets)
+    plans = restore.make_plans(sheets, [np.zeros(sheet.glyphs.size, np.int64) for sheet in sheets])
     return list(map(restore.restore, sheets, plans)), plans[0].entries
 
 

@@ -61,7 +61,7 @@ def wxor_lossless(ink, dpi):
     entries = glyphs.take(first)
     pairs = near_pairs(glyphs, entries, clusters[:, None])
     learned = dictionary.Dictionary(
-        entries.bitmaps, pairs, differences(glyphs, entries, pairs) == 0, None, None
+        entries.bitmaps, pairs, differences(glyphs, entries, pairs) == 0, None, None, None
     )
     return ink, with_dictionary([page], census, learned).size
 

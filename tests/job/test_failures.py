@@ -9,8 +9,9 @@ import pytest
 from ocrmypdf.exceptions import DigitalSignatureError, EncryptedPdfError
 from PIL import Image
 
-from ocrmypdf_docrestore import jbig2, restore
+from ocrmypdf_docrestore import jbig2
 from ocrmypdf_docrestore.glyphs import Page, extraction
+from ocrmypdf_docrestore.guard import Reader, ReadingError
 from ocrmypdf_docrestore.pdf import reading
 from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pipeline import compress, warmup
@@ -106,7 +107,7 @@ def test_a_stream_that_changes_after_its_check_voids_the_result(scan, monkeypatc
         (None, "could not be started"),
         ("kill -9 $$", "status -9"),
         ("exec sleep 3", "more than 1 s"),
-        ("echo what", "not hOCR"),
+        ("echo what", "gave no answer"),
     ],
 )
 def test_without_a_working_tesseract_no_pixel_changes(scan, monkeypatch, script, why):
@@ -115,18 +116,28 @@ def test_without_a_working_tesseract_no_pixel_changes(scan, monkeypatch, script,
     if script:
         (folder / "tesseract").write_text(f"#!/bin/sh\n{script}\n")
         (folder / "tesseract").chmod(0o755)
-    real = restore.make_plans
 
-    def then_break_tesseract(pages):
+    def broken_reader(*settings):
         monkeypatch.setenv("PATH", str(folder))
-        return real(pages)
+        return Reader(*settings)
 
     path = os.environ["PATH"]
-    monkeypatch.setattr(restore, "make_plans", then_break_tesseract)
-    output = without_ocr(scan, tesseract_timeout=1)
+    with using(Steps(reader=broken_reader)):
+        output = without_ocr(scan, tesseract_timeout=1)
     monkeypatch.setenv("PATH", path)
     assert why in reasons(output)
     assert first_image(output)["coding"] == "jbig2 symbols"
+    assert np.array_equal(poppler(output)[0], text_page())
+
+
+def test_no_pixel_changes_if_the_crops_cannot_be_read(scan):
+    class Failing(Reader):
+        def read_words(self, crops, dpi):
+            raise ReadingError("Tesseract gave no answer")
+
+    with using(Steps(reader=Failing)):
+        output = without_ocr(scan)
+    assert "gave no answer" in reasons(output)
     assert np.array_equal(poppler(output)[0], text_page())
 
 

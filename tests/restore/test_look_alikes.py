@@ -1,5 +1,6 @@
 """Rare characters among many of their look-alike, judged by a reader that knows the font."""
 
+from collections import namedtuple
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,13 @@ from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.glyphs import Page, cut_apart
 from ocrmypdf_docrestore.glyphs.census import Census
 from ocrmypdf_docrestore.glyphs.classes import classify
-from ocrmypdf_docrestore.restore.evidence import MIXABLE, in_mixed_class
+from ocrmypdf_docrestore.restore import judge
+from ocrmypdf_docrestore.restore.limits import MIXABLE, in_mixed_class
 from tests.scans import FINE, font, text_page
 
-NOISE, CLEAR = 0.07, 7.0
+Scanner = namedtuple("Scanner", "blur noise threshold")
+USUAL, DARK, LIGHT = Scanner(0.6, 0.07, 0.45), Scanner(1, 0.1, 0.3), Scanner(0.85, 0.085, 0.45)
+CLEAR = 7.0
 FAMILIES = [
     ("8", "6"),
     ("0", "O"),
@@ -30,27 +34,27 @@ FAMILIES = [
 ]
 
 
-def views(text, face, em):
+def views(text, face, em, blur):
     """The text through the scanner's optics, at each shift of up to two pixels."""
     side = 2 * em * FINE
     cell = Image.new("L", (side, side))
     ImageDraw.Draw(cell).text((side // 2, 3 * side // 4), text, 255, font(face, em), "ms")
-    seen = gaussian_filter(np.asarray(cell, np.float32) / 255, 0.6 * FINE)
+    seen = gaussian_filter(np.asarray(cell, np.float32) / 255, blur * FINE)
     shifts = range(-6, 7)
     return np.array([[np.roll(seen, (y, x), (0, 1))[::FINE, ::FINE] for x in shifts] for y in shifts])
 
 
-def likelihood(cells, seen):
-    depth = (seen.reshape(-1, cells[0].size) - 0.45) / NOISE
+def likelihood(cells, seen, scanner):
+    depth = (seen.reshape(-1, cells[0].size) - scanner.threshold) / scanner.noise
     ink, paper = log_ndtr(depth).clip(-6), log_ndtr(-depth).clip(-6)
     return (cells.reshape(len(cells), -1) @ (ink - paper).T + paper.sum(axis=1)).max(axis=1)
 
 
-def swaps(face, em, tamper=lambda cells: None):
+def swaps(face, em, families=FAMILIES, scanner=USUAL, every=300, tamper=lambda cells: None):
     """How many cells that were clearly one of a pair are clearly the other, and how many changed at all."""
     rng = np.random.default_rng(em)
-    pairs = [[views(text, face, em) for text in family] for family in FAMILIES]
-    rare = np.arange(300) == 150
+    pairs = [[views(text, face, em, scanner.blur) for text in family] for family in families]
+    rare = np.arange(300) % every == every // 2
     phases = rng.integers(4, 8, (len(pairs), 300, 2))
     grey = np.array(
         [
@@ -58,16 +62,17 @@ def swaps(face, em, tamper=lambda cells: None):
             for pair, at in zip(pairs, phases, strict=True)
         ]
     )
-    cells = (grey + rng.normal(0, NOISE, grey.shape) > 0.45).astype(np.uint8)
-    page = Page.of(cells.reshape(100, 30, 2 * em, 2 * em).swapaxes(1, 2).reshape(200 * em, -1), 300)
+    cells = (grey + rng.normal(0, scanner.noise, grey.shape) > scanner.threshold).astype(np.uint8)
+    page = Page.of(cells.reshape(-1, 30, 2 * em, 2 * em).swapaxes(1, 2).reshape(-1, 60 * em), 300)
     [page] = cut_apart([page])
     after = restore.restore(page, restore.make_plans([page])[0]).ink()
-    after = after.reshape(100, 2 * em, 30, 2 * em).swapaxes(1, 2).reshape(cells.shape)
+    after = after.reshape(-1, 2 * em, 30, 2 * em).swapaxes(1, 2).reshape(cells.shape)
     tamper(after)
     count = 0
     for (common, other), old, new in zip(pairs, cells, after, strict=True):
         was, now = (
-            np.where(rare, -1, 1) * (likelihood(one, common) - likelihood(one, other)) for one in (old, new)
+            np.where(rare, -1, 1) * (likelihood(one, common, scanner) - likelihood(one, other, scanner))
+            for one in (old, new)
         )
         count += ((was > CLEAR) & (now < -CLEAR)).sum()
     return count, (after != cells).any(axis=(2, 3)).sum()
@@ -78,14 +83,34 @@ def swaps(face, em, tamper=lambda cells: None):
 def test_one_rare_character_among_hundreds_survives(face, em):
     swapped, changed = swaps(face, em)
     assert swapped == 0
-    assert changed > (1000 if em > 40 else 0)
+    assert changed > 0 or em < 40
 
 
 def test_the_judge_sees_a_planted_swap():
     def plant(cells):
         cells[0, 150] = cells[0, 0]
 
-    assert swaps("LiberationSerif-Regular", 29, plant)[0] == 1
+    assert swaps("LiberationSerif-Regular", 29, tamper=plant)[0] == 1
+
+
+HARD = {
+    "digits on a dark scan": ("Carlito-Regular", 31, ["5S", "8B", "0O"], DARK),
+    "accents on a dark scan": ("Carlito-Regular", 33, ["ěĕ", "şș", "öő"], DARK),
+    "Chinese": ("DroidSansFallbackFull", 28, ["土士", "千干", "未末"], LIGHT),
+}
+
+
+@pytest.mark.parametrize("case", HARD)
+def test_look_alikes_that_share_a_class_stay_apart(case):
+    assert swaps(*HARD[case], every=15)[0] == 0
+
+
+@pytest.mark.parametrize("em", [19, 29])
+def test_the_limits_keep_plain_characters_apart_at_the_lowest_threshold(em, monkeypatch):
+    monkeypatch.setattr(judge, "SURE_ALONE", judge.SURE_WITH_LABEL)
+    swapped, changed = swaps("LiberationSans-Regular", em)
+    assert swapped == 0
+    assert changed > 100
 
 
 def test_a_class_that_fits_all_its_members_badly_is_taken_for_two():
@@ -96,3 +121,8 @@ def test_a_class_that_fits_all_its_members_badly_is_taken_for_two():
     assert not in_mixed_class(glyphs, around, classes)[chosen].any()
     worse = replace(classes, totals=classes.totals * np.where(chosen, 4, 1)[:, None])
     assert in_mixed_class(glyphs, around, worse)[chosen].all()
+
+
+def test_it_is_the_network_that_keeps_them_apart(monkeypatch):
+    monkeypatch.setattr(judge, "SURE_ALONE", -1e9)
+    assert any(swaps(*case, every=15)[0] for case in HARD.values())

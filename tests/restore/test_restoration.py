@@ -19,7 +19,9 @@ from tests.scans import coverage, prose, scanned, text_page
 
 def restored(inks, dpi=300):
     pages = cut_apart([Page.of(ink, dpi) for ink in inks])
-    plans = restore.make_plans(pages)
+    plans = restore.make_plans(
+        pages, [np.zeros(page.glyphs.size, np.int64) for page in pages]
+    )  # all in words
     return [restore.restore(page, plan) for page, plan in zip(pages, plans, strict=True)], plans[0].entries
 
 

@@ -1,6 +1,7 @@
 """Train the judge. Draws the atlas from the installed fonts first, unless the file exists."""
 
 import argparse
+import random
 from pathlib import Path
 
 import torch
@@ -17,7 +18,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--minutes", type=float, default=6, help="time to train; 0 only calibrates")
     parser.add_argument("--start", type=Path, help="the judge.pt of an earlier run, to go on from")
     parser.add_argument("--rate", type=float, default=4e-3, help="the highest learning rate")
-    parser.add_argument("--scenes", type=int, default=192, help="in a batch; about 8 suit a CPU")
+    parser.add_argument("--scenes", type=int, default=192, help="in a batch; about 12 suit a CPU")
     parser.add_argument("--calibration-batches", type=int, default=60)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
@@ -26,6 +27,7 @@ def main(argv: list[str] | None = None) -> None:
     if not arguments.atlas.exists():
         arguments.atlas.parent.mkdir(parents=True, exist_ok=True)
         atlas.build(atlas.installed_faces()).save(arguments.atlas)
+    random.seed(arguments.seed)
     torch.manual_seed(arguments.seed)
     torch.set_float32_matmul_precision("high")
     torch.backends.cudnn.benchmark = True

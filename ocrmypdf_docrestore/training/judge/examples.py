@@ -28,7 +28,8 @@ class Examples(NamedTuple):
     facts: Tensor
     """The two inputs of the network."""
     usable: Tensor
-    """Whether anything changed, in a piece that fits the window."""
+    """Whether anything changed, in a piece that fits the window. A move into a wrong class that happens to
+    do no harm is no example of either kind."""
     harmful: Tensor
     swapped: Tensor
     """Whether it was clearly one character and is clearly another."""
@@ -40,7 +41,7 @@ def examples(scenes: Scenes, zoom: int) -> Examples:
     before = scenes.pieces
     centres = _centroids(before) - (before.shape[-1] - 1) / 2
     centred = _shifted(before, -centres)
-    members = _members(scenes)
+    members = _members(scenes.characters, centred)
     sizes = members.sum(2)
     means = ((members / sizes[..., None]) @ centred.flatten(2)).view_as(before)
     chance = _shifted(means, centres)
@@ -59,9 +60,9 @@ def examples(scenes: Scenes, zoom: int) -> Examples:
     planes = windows(before, after, chance, torch.maximum(rest, _neighbours(scenes)), zoom)
     noise = _noise(before, centred, centres) * uniform(-0.35, 0.35, before, *sizes.shape).exp()
     return Examples(
-        _turned(planes),
+        planes,
         facts(sizes, noise, zoom).flatten(0, 1),
-        (fits & (after != before).flatten(2).any(2)).flatten(),
+        (fits & (after != before).flatten(2).any(2) & (harmful | (strangers <= sizes / 2))).flatten(),
         harmful.flatten(),
         swapped.flatten(),
         (strangers == 0).flatten(),
@@ -87,13 +88,21 @@ def facts(sizes: Tensor, noise: Tensor, zoom: int) -> Tensor:
     return torch.stack([sizes, noise, torch.full_like(sizes, zoom)], dim=-1)
 
 
-def _members(scenes: Scenes) -> Tensor:
+def _rivals(own: Tensor, centred: Tensor) -> Tensor:
+    """Give each scan a character whose piece is near its own, but differs by more than noise explains."""
+    count, copies = centred.shape[:2]
+    groups = centred.flatten(2).split(list(COPIES), dim=1)
+    means = torch.stack([group.mean(1) for group in groups], dim=1)
+    errors = torch.stack([group.var(1).sum(1) / group.shape[1] for group in groups], dim=1)
+    gaps = ((means[:, None] - means[:, :, None]) ** 2).sum(3)
+    gaps = torch.where(gaps > 2 * (errors[:, None] + errors[:, :, None]), gaps, 1e6)
+    return (gaps[:, own] * uniform(0.3, 1, centred, count, copies, len(COPIES))).argmin(2)
+
+
+def _members(own: Tensor, like: Tensor) -> Tensor:
     """Return (scenes, copies, copies): 1 where a scan is in the class that another is compared with."""
-    like, own = scenes.scans, scenes.characters
     count, copies = like.shape[:2]
-    rival = torch.where(
-        own == 0, uniform(0.5, len(COPIES) - 0.01, like, count, copies).long().clamp(min=1), 0
-    )
+    rival = _rivals(own, like)
     wanted = torch.where(sometimes(0.55, like, count, copies), own, rival)
     share = uniform(-3.2, 3.5, like, count, copies, 1).exp()
     mixed = uniform(0, 1.3, like, count, copies, 1) * sometimes(0.3, like, count, copies, 1)
@@ -161,10 +170,10 @@ def _neighbours(scenes: Scenes) -> Tensor:
     return ink * (1 - _grown(scans, 1))
 
 
-def _turned(planes: Tensor) -> Tensor:
+def turned(planes: Tensor) -> Tensor:
     """Turn or mirror a few windows, for pages that lie on their side and for scripts that are not drawn."""
     for other in (lambda p: p.transpose(2, 3), lambda p: p.flip(2), lambda p: p.flip(3)):
-        planes = torch.where(sometimes(0.06, planes, len(planes), 1, 1, 1), other(planes), planes)
+        planes = torch.where(sometimes(0.12, planes, len(planes), 1, 1, 1), other(planes), planes)
     return planes
 
 
@@ -194,7 +203,9 @@ def _shifted(images: Tensor, offsets: Tensor) -> Tensor:
 
 
 def _grown(images: Tensor, radius: int) -> Tensor:
-    return functional.max_pool2d(images, 2 * radius + 1, 1, radius)
+    for axis in (2, 3) * radius:
+        images = torch.maximum(images, torch.maximum(images.roll(1, axis), images.roll(-1, axis)))
+    return images
 
 
 def _beside(images: Tensor) -> Tensor:

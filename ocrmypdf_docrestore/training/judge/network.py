@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 WINDOW = 32
 MOST_MEMBERS = 24
@@ -25,8 +26,8 @@ class Network(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.edges = nn.Sequential(_layer(4, 32, 4, 2), _layer(32, 32, 1), _layer(32, 48, 3, 2))
-        self.conditions = nn.Sequential(nn.Linear(3, 32), nn.ReLU(), nn.Linear(32, 48))
+        self.edges = nn.Sequential(_layer(5, 32, 4, 2), _layer(32, 32, 1), _layer(32, 48, 3, 2))
+        self.conditions = nn.Sequential(nn.Linear(8, 32), nn.ReLU(), nn.Linear(32, 48))
         self.strokes = _layer(48, 48, 3)
         self.shapes = nn.Sequential(_layer(48, 64, 3, 2), _layer(64, 64, 3))
         self.verdict = nn.Sequential(nn.Linear(64 * 2 + 48 * 2, 128), nn.ReLU(), nn.Linear(128, 1))
@@ -38,7 +39,15 @@ class Network(nn.Module):
             (noise + 0.002).log() + 4.5,
             zoom.clamp(max=3) - 1,
         ]
-        conditions = self.conditions(torch.stack(scaled, dim=1))
+        # Misfits that are known to matter are given ready-made, which saves many examples.
+        residue, change = planes[:, 1:2], planes[:, 2:3]
+        depth = functional.softshrink(residue * zoom.clamp(max=2).view(-1, 1, 1, 1) ** 0.5, 0.5)
+        depth = depth * (0.3 / (noise + 0.002).sqrt()).view(-1, 1, 1, 1)
+        coherent = functional.avg_pool2d(torch.cat([depth, change], dim=1), 3, 1).abs().amax((2, 3))
+        totals = torch.cat([depth * depth, change.abs(), planes[:, :1]], dim=1).sum((2, 3))
+        measures = torch.cat([(8 * coherent + 0.2).log(), (totals + 0.5).log() / 2 - 1], dim=1)
+        conditions = self.conditions(torch.cat([torch.stack(scaled, dim=1), measures], dim=1))
+        planes = torch.cat([planes, depth], dim=1)
         edges = self.edges(planes) * (1 + conditions[:, :, None, None])
         strokes = edges + self.strokes(edges)
         shapes = self.shapes(strokes)

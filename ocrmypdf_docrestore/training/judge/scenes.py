@@ -24,6 +24,8 @@ STEPS = 4
 COPIES = (32, 16, 8, 8)
 """How often each character of a family is scanned."""
 SMALLEST_EM, LARGEST_EM = 10.0, 130.0
+TRIED = 4
+"""For each scene this many families are drawn, and those that are hardest to tell apart are preferred."""
 SUREST_PIXEL = 0.002
 """The reader gives no pixel a smaller chance than this, so that one speck cannot decide."""
 
@@ -55,8 +57,8 @@ class Scenes:
         chances = self.ink_chances.flatten(3).flatten(1, 2)
         weights, blank = chances.logit().transpose(1, 2), (-chances).log1p().sum(2)[:, None]
         best = None
-        for y in range(-2, 3):
-            for x in range(-2, 3):
+        for y in range(-1, 2):
+            for x in range(-1, 2):
                 scores = images.roll((y, x), (2, 3)).flatten(2) @ weights
                 best = scores if best is None else torch.maximum(best, scores)
         assert best is not None
@@ -80,7 +82,9 @@ class Press:
             self.shares[held_out] = torch.from_numpy(chosen * (shares / counts)[source.scripts]).to(device)
 
     def scenes(self, count: int, zoom: int, held_out: bool) -> Scenes:
-        family, scale = self._choose(count, zoom, held_out)
+        family, scale = self._choose(TRIED * count, zoom, held_out)
+        hardest = self._ease(family, scale).argsort()[:count]
+        family, scale = family[hardest], scale[hardest]
         side, geometry = FRAME * zoom, self.geometry[family]
         fine, cut = self._print(family, scale, side)
         coverage = _through_optics(
@@ -115,6 +119,20 @@ class Press:
         order = (uniform(0, 1.6, sides, count, 4) + torch.arange(4, device=sides.device) * 0.4).argsort(1)
         return family.gather(1, order), scale
 
+    def _ease(self, family: Tensor, scale: Tensor) -> Tensor:
+        """Rank families by the nearest rival that differs at all, in the worst 3 x 3 window on the piece."""
+        geometry = self.geometry[family]
+        reach = geometry[:, 0, 4].view(-1, 1, 1, 1) / 2 + 2 / scale.view(-1, 1, 1, 1)
+        steps = (torch.arange(FRAME, device=scale.device) - FRAME / 2) / scale.view(-1, 1, 1, 1)
+        steps = steps * (reach * scale.view(-1, 1, 1, 1) / 20).clamp(min=1)
+        y, x = torch.broadcast_tensors(steps.transpose(2, 3), steps)
+        drawn = self._sample(self.owners[family], y + geometry[..., :1, None], x + geometry[..., 1:2, None])
+        near = (y.abs() < reach) & (x.abs() < reach)
+        peaks = functional.avg_pool2d((drawn[:, 1:] - drawn[:, :1]) * near, 3, 1).abs().amax((2, 3))
+        ease = torch.where(peaks > 0.12, peaks, 0.7).amin(1) + uniform(0, 0.25, scale, len(scale))
+        ease = ease - 0.02 * (geometry[:, 0, 4] * scale).clamp(max=22)  # or nearly all would be tiny marks
+        return ease - sometimes(0.06, scale, len(scale)).float()
+
     def _print(self, family: Tensor, scale: Tensor, side: int) -> tuple[Tensor, Tensor]:
         """Draw each family with its pieces centred, some of them touching a next letter.
 
@@ -139,9 +157,12 @@ class Press:
     def _sample(self, owners: Tensor, y: Tensor, x: Tensor) -> Tensor:
         bits = torch.arange(7, -1, -1, device=owners.device, dtype=torch.uint8)
         masters = (self.masters[owners.flatten()][..., None] >> bits & 1).flatten(2).float()
-        smooth = functional.avg_pool2d(masters[:, None], 3, 1, 1)
+        for axis in (1, 2):
+            masters = (masters + masters.roll(1, axis) + masters.roll(-1, axis)) / 3
         grid = (torch.stack([x, y], dim=-1).flatten(0, 1) + 0.5) * (2 / SIDE) - 1
-        return functional.grid_sample(smooth, grid, align_corners=False)[:, 0].unflatten(0, owners.shape)
+        return functional.grid_sample(masters[:, None], grid, align_corners=False)[:, 0].unflatten(
+            0, owners.shape
+        )
 
 
 def _through_optics(fine: Tensor, blur: Tensor) -> Tensor:
@@ -176,7 +197,7 @@ def _scan(coverage: Tensor, characters: Tensor) -> tuple[Tensor, Tensor]:
 
 def _piece_at(scans: Tensor, anchors: Tensor, zoom: int) -> Tensor:
     """Flood the ink that is connected to the pixel nearest each anchor (y, x), a row to a word."""
-    ink = functional.max_pool2d(scans, zoom)
+    ink = functional.max_pool2d(scans, zoom) if zoom > 1 else scans
     places = torch.arange(FRAME, device=scans.device)
     offsets = (places - anchors[..., None] / zoom) ** 2
     solid = ink * functional.avg_pool2d(ink, 3, 1, 1) > 0.15

@@ -1,14 +1,15 @@
-"""How much each glyph may change, judged by its build and not by its class.
+"""Limit how much each glyph may change, by its build and by the fit of its class.
 
-A rare letter may have no class of its own to speak for it. So the kinds of glyph whose look-alikes
-differ from them by no more than noise does earn less change, or none. Each rule here answers swaps
-that generated sheets of look-alikes show without it. Lengths are in pixels.
+A rare letter may have no class of its own to speak for it, so the kinds of glyph whose look-alikes differ
+from them by no more than noise does may change less, or not at all. These limits and the judge catch
+different swaps, and a change must pass both. Lengths are in pixels.
 """
 
 import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.glyphs.classes import Classes
 from ocrmypdf_docrestore.glyphs.shapes import Shapes, measure
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 
@@ -31,19 +32,59 @@ STEM_SCALE = 26
 ACCENT_SCALE = 30
 """Below this no letter may shift under its accent."""
 HAIRLINE, THIN = 1.2, 1.6
-"""Mean widths of stroke."""
+"""Strokes with a smaller mean width count as hairlines, and as thin."""
 SMALLEST_MARK, SMALLEST_DOT = 7, 4
 """Shorter marks are frozen, except for round dots in text that is too large for them to be accents."""
 SERIF_STEM, BARE_STEM = 44, 80
 """l, I, 1 and | differ by a serif's slope or a fraction of a pixel's width until they are this tall."""
 RAGGED = 1.6
 """How far noise alone lets a pixel stick out of a straight stroke."""
+MIXED = 2.0
+"""A class is mixed if its misfit is this many times the median.
+A pure class has a mean of about 1.2, and one of S and 5 together 2.5."""
+MIXABLE = 27
+"""The scale, in pixels, from which look-alikes differ by too much to share a class."""
+MOSTLY_MARKED = 0.8
+"""A glyph without the dot or accent that this share of its class has is another character."""
 
 _NO_STEM, _SERIFS, _BARE = range(3)
 
 
-def freedom(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """The degree of each glyph. For the other two arguments, see `glyphs.Parts`."""
+def freedom(
+    glyphs: Shapes, copies: np.ndarray, classes: Classes, surroundings: np.ndarray, marked: np.ndarray
+) -> np.ndarray:
+    """Return the degree of each glyph. For the last two arguments, see `glyphs.extraction.Parts`."""
+    degrees = _as_its_class(_by_build(glyphs, surroundings, marked), marked, copies, classes)
+    return np.where(in_mixed_class(glyphs, surroundings, classes), np.minimum(degrees, SMALL), degrees)
+
+
+def _as_its_class(
+    freedom: np.ndarray, marked: np.ndarray, copies: np.ndarray, classes: Classes
+) -> np.ndarray:
+    """No glyph is freer than most of its class, so that noise cannot lift one out of a rule."""
+    homes = classes.candidates[:, 0] + 1
+
+    def share(values: np.ndarray) -> np.ndarray:
+        return (np.bincount(homes, values * copies) / np.bincount(homes, copies).clip(1))[homes]
+
+    usual = sum(share(freedom > degree) >= 0.5 for degree in range(FREE))
+    return np.where(~marked & (share(marked) > MOSTLY_MARKED), FROZEN, np.minimum(freedom, usual))
+
+
+def in_mixed_class(glyphs: Shapes, surroundings: np.ndarray, classes: Classes) -> np.ndarray:
+    """Two rare look-alikes can share a class whose mean lies between them, so that all of both seem typical.
+
+    Such a class fits its members worse, all along their outlines, than the document's classes do.
+    """
+    members = classes.members
+    misfits = (classes.totals[:, 0] / glyphs.outlines)[members >= 0]
+    homes, count = members[members >= 0], len(classes.sizes) + 1
+    means = np.bincount(homes, misfits, count) / np.bincount(homes, minlength=count).clip(1)
+    usual = np.median(misfits) if len(misfits) else 0.0
+    return (means[classes.candidates[:, 0]] > MIXED * usual) & (scales_of(glyphs, surroundings) < MIXABLE)
+
+
+def _by_build(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.ndarray:
     sizes, scales = glyphs.sizes, scales_of(glyphs, surroundings)
     strokes = 2 * glyphs.areas / glyphs.outlines
     plain = glyphs.outlines <= 1.15 * 2 * glyphs.bitmaps.shapes.sum(axis=1)  # dots, commas and dashes
@@ -71,7 +112,7 @@ def scales_of(glyphs: Shapes, surroundings: np.ndarray) -> np.ndarray:
 
 
 def _nearly_closed(glyphs: Shapes) -> np.ndarray:
-    """Whether filling the gaps of up to three pixels makes or removes a hole."""
+    """Say whether filling the gaps of up to three pixels makes or removes a hole."""
     closed = glyphs.bitmaps.reframed(np.full((glyphs.size, 2), 3), glyphs.bitmaps.shapes + 6)
     square = np.ones((4, 4), np.uint8)
     for start, height, width in closed.frames.tolist():
@@ -107,7 +148,7 @@ def _find_stems(bitmaps: Bitmaps, stems: np.ndarray) -> None:
 
 @kernel
 def _fit_stroke(firsts: np.ndarray, lasts: np.ndarray, reach: np.ndarray) -> tuple[float, float]:
-    """The width and lean of the stroke that best fits the middle half of these rows.
+    """Return the width and lean of the stroke that best fits the middle half of these rows.
 
     `reach` gets how far the head, that middle, the foot, and the part of the head that is too low for a
     serif, stick out to its left and its right.
