@@ -48,7 +48,7 @@ class ImageRecord(_Model):
     pixels_changed: int = 0
     """By restoration, in the one-bit image or the stencil."""
     cer: float | None = None
-    """Between the readings before and after restoration, before words were rolled back."""
+    """The edits in the words that read differently after restoration, for each character of the page."""
     rolled_back: list[RolledBack] = []
     unread_ink: float | None = None
     """The share of the ink that is in no confidently read word, for which the guard cannot vouch."""
