@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -26,7 +27,7 @@ DPI_RANGE = (240, 300)  # OCR and binarisation need the first; more than the sec
 MAP_POINTS = 129  # a side
 LONGEST_PAGE = 6000  # pixels, which bounds the memory that a long till roll takes
 
-Relight = Callable[[np.ndarray, float, np.ndarray], np.ndarray]
+Relight = Literal["even", "broad"]
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,14 @@ def _develop(photo: np.ndarray, page: PageMap, relight: Relight | None) -> FlatP
     warp = page.warp.window(*page.window)
     grid, points = warp.grid(MAP_POINTS), warp(pixel_centres(*scaled_size(size, 400)))
     pixels, beyond = sampled(photo, grid, size, cv2.INTER_CUBIC), np.abs(points - 0.5).max(axis=2) > 0.5
-    if relight and not page.ink.light_on_dark:
+    glyph = page.ink.glyph * max(paper_inches(seen)) / max(inches)
+    if relight == "even" and not page.ink.light_on_dark:
+        pixels = light.even_light(pixels, glyph)
+    elif relight == "broad" and not page.ink.light_on_dark:
         off_sheet = np.zeros(beyond.shape, np.float32)
         if page.sheet:
             off_sheet[~beyond] = 1 - page.sheet.chance(points)[~beyond]
-        pixels = relight(pixels, page.ink.glyph * max(paper_inches(seen)) / max(inches), off_sheet)
+        pixels = light.broad_light(pixels, glyph, off_sheet)
     whiten(pixels, beyond)
     return FlatPage(pixels, float(dpi), grid)
 
@@ -130,6 +134,7 @@ def proposals(
         return
 
     reasons: list[str] = []
+    lights: list[Relight | None] = ["even", "broad"] if even_light else [None]
     for method, make in Mapper(finder, survey, sheet).methods().items():
         try:
             pages = make()
@@ -139,6 +144,6 @@ def proposals(
         if not always and not any(map(_shows_writing, pages)):
             yield _untouched(*reasons, "no document was found")
             return
-        for relight in (light.even_light, light.broad_light) if even_light else (None,):
+        for relight in lights:
             yield _flattening(photo, pages, relight, Flattening((), method, tuple(reasons)))
     yield _untouched(*reasons)

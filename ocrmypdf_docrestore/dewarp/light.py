@@ -7,8 +7,7 @@ around them instead, so that they keep their tones.
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.dewarp.edges import desk_showing
-from ocrmypdf_docrestore.dewarp.images import box, closed, enlarged_mask, filled, whiten
+from ocrmypdf_docrestore.dewarp.images import box, closed, enlarged_mask, filled
 from ocrmypdf_docrestore.dewarp.solids import solid_print
 from ocrmypdf_docrestore.imaging.paper import fill_in
 from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, blur, reduce, shrunk, size_of
@@ -19,7 +18,7 @@ STROKE_LIMITS = (9, 31)  # pixels of the survey
 LEAST_PAPER = 0.15  # share of the page; with less, it is a picture and only its exposure is corrected
 LEAST_PICTURE = (0.05, 0.015)  # shares of the page; smaller solids are bold letters, and are darkened as text
 WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels are mostly noise
-WHITE = 0.95  # of the paper's brightness; anything lighter is paper grain
+KNEE = 0.95  # of the paper; lighter tones are grain or the faintest marks, and stay as they are
 SHARPENING = 0.6  # share of the fine detail that is added again, to undo the lens and the resampling
 SHARPENING_RADIUS = 0.12  # letter heights
 INK_LEVEL = 0.8  # of the paper's brightness; darker pixels are ink
@@ -52,20 +51,17 @@ def _without_weak_channels(even: np.ndarray, paper: np.ndarray) -> np.ndarray:
 
 
 def _ink_tones(even: np.ndarray, solid: np.ndarray) -> np.ndarray:
-    """A table that makes the paper white and the text dark, without closing the counters of letters."""
+    """A table that makes the text dark, without closing the counters of letters."""
     grey = as_grey(cv2.resize(even, size_of(solid), interpolation=cv2.INTER_NEAREST))[solid == 0] / 255
     ink = grey[grey < INK_LEVEL]
     stroke = max(np.percentile(ink, 35), STROKE_TONE) if len(ink) else STROKE_TONE
     gamma = np.clip(np.log(STROKE_TONE) / np.log(stroke), *GAMMA_LIMITS)
-    return (255 * np.minimum(np.linspace(0, 1 / WHITE, 256), 1) ** gamma).round().astype(np.uint8)
+    tones = np.linspace(0, 1, 256)
+    return (255 * np.minimum(tones, KNEE * (tones / KNEE) ** gamma)).round().astype(np.uint8)
 
 
-def even_light(page: np.ndarray, glyph: float, off_sheet: np.ndarray) -> np.ndarray:
-    """White paper and crisp ink.
-
-    `glyph` is a letter's height as a share of the page's long side. `off_sheet` is a small image of the
-    chance that the page shows something other than the sheet.
-    """
+def even_light(page: np.ndarray, glyph: float) -> np.ndarray:
+    """Even paper and crisp ink. `glyph` is a letter's height as a share of the page's long side."""
     paper, solid = _survey(page, glyph)
     divisor = np.maximum(paper if page.ndim == 3 else paper[..., 0], 1)
     even = cv2.divide(page, cv2.resize(divisor, size_of(page)), scale=255)
@@ -76,14 +72,15 @@ def even_light(page: np.ndarray, glyph: float, off_sheet: np.ndarray) -> np.ndar
     crisp = cv2.LUT(even, _ink_tones(even, solid), dst=soft)
     pictures = cv2.morphologyEx(solid, cv2.MORPH_OPEN, box(*np.multiply(LEAST_PICTURE, max(solid.shape))))
     if pictures.any():
-        cv2.copyTo(cv2.convertScaleAbs(even, dst=even, alpha=1 / WHITE), enlarged_mask(pictures, even), crisp)
-    small = cv2.resize(as_grey(shrunk(crisp, SURVEY_SIDE)), size_of(solid))
-    whiten(crisp, desk_showing(small, paper, solid, cv2.resize(off_sheet, size_of(solid))))
+        cv2.copyTo(even, enlarged_mask(pictures, even), crisp)
     return crisp
 
 
 def broad_light(page: np.ndarray, glyph: float, off_sheet: np.ndarray) -> np.ndarray:
-    """Divide out only the gentle changes of the light. Shadows keep their edges, and so does every mark."""
+    """Divide out only the gentle changes of the light. Shadows keep their edges, and so does every mark.
+
+    `off_sheet` is a small image of the chance that the page shows something other than the sheet.
+    """
     paper, _ = _survey(page, glyph)
     shading = reduce(cv2.dilate(paper, box(BROAD * SURVEY_SIDE)), 4)
     on_sheet = (cv2.resize(off_sheet, size_of(shading)) < 0.5).view(np.uint8)

@@ -7,7 +7,6 @@ from ocrmypdf_docrestore.imaging.resampling import as_grey
 from tests.dewarp.scenes import flat_page
 
 GLYPH = 0.01
-ON_SHEET = np.zeros((8, 8), np.float32)
 BAR, PICTURE = np.s_[60:140, 170:1300], np.s_[1780:2020, 170:600]
 TINT, PENCIL = np.s_[1800:1900, 750:1300], np.s_[1980:1984, 750:1300]
 HIGHLIGHT, MARGIN = np.s_[1700:1745, 700:1200], np.s_[200:1700, 1350:]
@@ -24,7 +23,7 @@ def evened() -> np.ndarray:
     shadow = np.zeros(page.shape[:2], np.float32)
     cv2.circle(shadow, (1400, 900), 550, 0.55, -1)
     lit = page * (1 - cv2.blur(shadow, (61, 61)))[..., None] * (0.9, 0.8, 0.6)
-    return even_light(lit.astype(np.uint8), GLYPH, ON_SHEET)
+    return even_light(lit.astype(np.uint8), GLYPH)
 
 
 def test_shadow_and_colour_cast_go(evened):
@@ -62,16 +61,17 @@ def test_a_large_pale_tint_is_not_taken_for_shade(shape):
     else:
         cv2.ellipse(tint, (0, 1000), (420, 260), 0, 0, 360, 1, -1)
     lit = page * ((1 - 0.12 * tint) * np.linspace(0.7, 0.9, len(page))[:, None])[..., None]
-    grey = as_grey(even_light(lit.astype(np.uint8), GLYPH, ON_SHEET))
+    grey = as_grey(even_light(lit.astype(np.uint8), GLYPH))
     paper = cv2.erode(as_grey(flat_page()), np.ones((9, 9))) > 0.97 * np.median(page)
     assert np.percentile(grey[paper & (cv2.erode(tint, np.ones((15, 15))) > 0)], 90) < 250
     assert np.percentile(grey[paper & (cv2.dilate(tint, np.ones((31, 31))) == 0)], 5) > 250
 
 
-def test_a_sliver_of_desk_is_painted_out():
-    page, off_sheet = flat_page().copy(), np.zeros((100, 100), np.float32)
-    page[:, :20], off_sheet[:, :2] = (90, 50, 20), 1
-    assert even_light(page, GLYPH, off_sheet)[:, :30].min() > 200
+def test_print_too_faint_to_be_ink_is_not_clipped_away():
+    page = flat_page().astype(np.float32)
+    page[PENCIL] *= 0.965
+    grey = as_grey(even_light(page.astype(np.uint8), GLYPH))
+    assert np.median(grey[PENCIL]) < 0.975 * np.median(grey[MARGIN])
 
 
 def test_the_broad_light_keeps_the_faintest_tint_and_leaves_the_desk_dark():
