@@ -92,6 +92,8 @@ class Page:
             corners=corners,
             surroundings=self.parts.surroundings[whole],
             marked=self.parts.marked[whole],
+            is_mark=self.parts.is_mark[whole],
+            accented=self.parts.accented[whole],
         )
         return replace(self, parts=parts, glyphs=glyphs, corners=corners)
 

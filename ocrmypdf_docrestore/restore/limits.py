@@ -5,11 +5,16 @@ from them by no more than noise does may change less, or not at all. These limit
 different swaps, and a change must pass both. Lengths are in pixels.
 """
 
+from collections.abc import Sequence
+from functools import partial
+
 import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.glyphs.census import Census
 from ocrmypdf_docrestore.glyphs.classes import Classes
+from ocrmypdf_docrestore.glyphs.page import Page
 from ocrmypdf_docrestore.glyphs.shapes import Shapes, measure
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 
@@ -50,11 +55,19 @@ MOSTLY_MARKED = 0.8
 _NO_STEM, _SERIFS, _BARE = range(3)
 
 
-def freedom(
-    glyphs: Shapes, copies: np.ndarray, classes: Classes, surroundings: np.ndarray, marked: np.ndarray
-) -> np.ndarray:
-    """Return the degree of each glyph. For the last two arguments, see `glyphs.extraction.Parts`."""
-    degrees = _as_its_class(_by_build(glyphs, surroundings, marked), marked, copies, classes)
+def freedom(pages: Sequence[Page], census: Census, classes: Classes) -> np.ndarray:
+    """Return the degree of each glyph in the census of these pages."""
+    glyphs, copies = census.glyphs, census.copies
+    surroundings = census.mean([page.parts.surroundings for page in pages])
+    marked = census.mean([page.parts.marked for page in pages]) > 0
+    # A letter can lie close under a larger one by chance, but then most of its class does not.
+    is_mark = _share_of_class(census.mean([page.parts.is_mark for page in pages]), copies, classes) > 0.5
+    degrees = _by_build(glyphs, surroundings, marked)
+    # A breve and a caron can share a class, and neither the judge nor Tesseract tells them apart.
+    degrees[is_mark & ~_round_dots(glyphs)] = FROZEN
+    degrees = _as_its_class(degrees, marked, copies, classes)
+    # Half a pixel between a letter and its accent can be what tells ě from ĕ.
+    degrees[census.mean([page.parts.accented for page in pages]) > 0] = FROZEN
     return np.where(in_mixed_class(glyphs, surroundings, classes), np.minimum(degrees, SMALL), degrees)
 
 
@@ -62,13 +75,25 @@ def _as_its_class(
     freedom: np.ndarray, marked: np.ndarray, copies: np.ndarray, classes: Classes
 ) -> np.ndarray:
     """No glyph is freer than most of its class, so that noise cannot lift one out of a rule."""
-    homes = classes.candidates[:, 0] + 1
-
-    def share(values: np.ndarray) -> np.ndarray:
-        return (np.bincount(homes, values * copies) / np.bincount(homes, copies).clip(1))[homes]
-
+    share = partial(_share_of_class, copies=copies, classes=classes)
     usual = sum(share(freedom > degree) >= 0.5 for degree in range(FREE))
     return np.where(~marked & (share(marked) > MOSTLY_MARKED), FROZEN, np.minimum(freedom, usual))
+
+
+def _share_of_class(values: np.ndarray, copies: np.ndarray, classes: Classes) -> np.ndarray:
+    """Return, for each glyph, the mean of `values` over the glyphs that are nearest to the same class."""
+    homes = classes.candidates[:, 0] + 1
+    return (np.bincount(homes, values * copies) / np.bincount(homes, copies).clip(1))[homes]
+
+
+def _plain(glyphs: Shapes) -> np.ndarray:
+    """Say which glyphs are hardly longer in outline than their boxes: dots, commas and dashes."""
+    return glyphs.outlines <= 1.15 * 2 * glyphs.bitmaps.shapes.sum(axis=1)
+
+
+def _round_dots(glyphs: Shapes) -> np.ndarray:
+    sizes = glyphs.sizes
+    return _plain(glyphs) & (sizes >= SMALLEST_DOT) & (sizes <= 1.4 * glyphs.bitmaps.shapes.min(axis=1))
 
 
 def in_mixed_class(glyphs: Shapes, surroundings: np.ndarray, classes: Classes) -> np.ndarray:
@@ -87,8 +112,7 @@ def in_mixed_class(glyphs: Shapes, surroundings: np.ndarray, classes: Classes) -
 def _by_build(glyphs: Shapes, surroundings: np.ndarray, marked: np.ndarray) -> np.ndarray:
     sizes, scales = glyphs.sizes, scales_of(glyphs, surroundings)
     strokes = 2 * glyphs.areas / glyphs.outlines
-    plain = glyphs.outlines <= 1.15 * 2 * glyphs.bitmaps.shapes.sum(axis=1)  # dots, commas and dashes
-    dots = plain & (sizes >= SMALLEST_DOT) & (sizes <= 1.4 * glyphs.bitmaps.shapes.min(axis=1))
+    plain, dots = _plain(glyphs), _round_dots(glyphs)
     stems = np.zeros(glyphs.size, np.int64)
     _find_stems(glyphs.bitmaps, stems)
     dotted = marked & (scales > 1.2 * sizes) & (scales >= STEM_SCALE)  # an i, which its dot identifies

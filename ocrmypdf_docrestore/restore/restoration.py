@@ -57,9 +57,7 @@ def make_plans(pages: Sequence[Page], labels: Sequence[np.ndarray] | None = None
     glyphs, copies, read_as = census.glyphs, census.copies, census.largest(labels)
     classes = classify(glyphs, read_as)
     names = class_labels(classes.members, read_as, len(classes.sizes))
-    marked = census.mean([page.parts.marked for page in pages]) > 0
-    surroundings = census.mean([page.parts.surroundings for page in pages])
-    freedom = limits.freedom(glyphs, copies, classes, surroundings, marked)
+    freedom = limits.freedom(pages, census, classes)
     # Tesseract's errors follow the scan's among digits, capitals and accents, but it knows a small letter.
     known = (read_as >= ord("a")) & (read_as <= ord("z")) & (read_as == np.append(names, 0)[classes.members])
     freed = known & (freedom > limits.FROZEN) & (freedom < limits.FREE)

@@ -13,9 +13,10 @@ from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.glyphs import Page, cut_apart
 from ocrmypdf_docrestore.glyphs.census import Census
 from ocrmypdf_docrestore.glyphs.classes import classify
+from ocrmypdf_docrestore.glyphs.shapes import differing
 from ocrmypdf_docrestore.restore import judge
 from ocrmypdf_docrestore.restore.limits import MIXABLE, in_mixed_class
-from tests.scans import FINE, font, text_page
+from tests.scans import FINE, coverage, font, scanned, text_page
 
 Scanner = namedtuple("Scanner", "blur noise threshold")
 USUAL, DARK, LIGHT = Scanner(0.6, 0.07, 0.45), Scanner(1, 0.1, 0.3), Scanner(0.85, 0.085, 0.45)
@@ -121,6 +122,16 @@ def test_a_class_that_fits_all_its_members_badly_is_taken_for_two():
     assert not in_mixed_class(glyphs, around, classes)[chosen].any()
     worse = replace(classes, totals=classes.totals * np.where(chosen, 4, 1)[:, None])
     assert in_mixed_class(glyphs, around, worse)[chosen].all()
+
+
+def test_an_accent_and_its_letter_keep_their_pixels_whatever_the_judge_says(monkeypatch):
+    monkeypatch.setattr(judge, "SURE_ALONE", -1e9)
+    ink = scanned(coverage(["ě  e  " * 10] * 8, 46, "Carlito-Bold"))
+    page = Page.of(ink, 300)
+    changed = differing(page.glyphs, restore.restore(page, restore.make_plans([page])[0]).glyphs)
+    assert page.glyphs.size == 3 * 80
+    assert 40 < changed.sum() <= 80
+    assert not changed[page.parts.accented | page.parts.is_mark].any()
 
 
 def test_it_is_the_network_that_keeps_them_apart(monkeypatch):
