@@ -154,7 +154,10 @@ def _print_at_the_edge(grey: np.ndarray, ground: np.ndarray, paper: np.ndarray) 
     filled = closed(grey, STROKE)
     contrast = cv2.divide(filled - grey, filled.clip(min=96), scale=255)
     marks = contrast * ((contrast > 255 * EDGE_PRINT) & (cv2.absdiff(filled, level) < level // 10))
-    return _weight(marks, marks)
+    # A rug or a glint can be as light as the paper, but goes on away from it, which print does not.
+    beyond = (cv2.dilate(paper, square(EDGE)) > cv2.dilate(paper, square(EDGE / 2))).view(np.uint8)
+    weight = _weight(marks, marks)
+    return weight * (cv2.dilate((weight > 0) & beyond, square(EDGE)) == 0)
 
 
 def _weight(marks: np.ndarray, grey: np.ndarray) -> np.ndarray:
