@@ -33,6 +33,7 @@ class Reader:
     languages: tuple[str, ...] = ("eng",)
     timeout: float = 180.0
     """Seconds for each run of Tesseract."""
+    program: str = "tesseract"
 
     def read(
         self, grey: np.ndarray, dpi: float, like: Reading | None = None, known: Reading | None = None
@@ -84,7 +85,10 @@ class Reader:
         return int(degrees[1]) // 90 if degrees else 0
 
     def _run(self, images: Sequence[np.ndarray], output: str, options: str) -> bytes:
-        tesseract, language = _pytesseract(), "osd" if output == "osd" else "+".join(self.languages)
+        tesseract, language = (
+            _pytesseract(self.program),
+            "osd" if output == "osd" else "+".join(self.languages),
+        )
         with tempfile.TemporaryDirectory() as folder:
             path = _saved(images, Path(folder))
             try:
@@ -100,7 +104,7 @@ class Reader:
 
 
 @cache
-def _pytesseract() -> Any:
+def _pytesseract(program: str) -> Any:
     """Load a copy of pytesseract whose runs have one thread each, since pages already run side by side.
 
     Only the environment can tell Tesseract so, and pytesseract passes on the process's. Changing it in a
@@ -111,6 +115,7 @@ def _pytesseract() -> Any:
     module: Any = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     module.environ = ChainMap({"OMP_THREAD_LIMIT": "1"}, os.environ)
+    module.tesseract_cmd = program
     return module
 
 
