@@ -49,7 +49,7 @@ def invisible_words(instructions: Iterable[Any], fonts: pikepdf.Object) -> Itera
     state, saved, line, pen = _State(Matrix()), [], Matrix(), 0.0
     for operator, *operands in _simplified(instructions):
         match operator, *operands:
-            case ("J" | "w", _) | ("ET",):
+            case ("J" | "w" | "rg", *_) | ("ET",):
                 pass
             case ("q",):
                 saved.append(state)
