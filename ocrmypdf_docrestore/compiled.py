@@ -75,32 +75,38 @@ class _Cache(caching.FunctionCache):
         super().__init__(function)
         name = f"{function.__module__}.{function.__name__}.{sys.implementation.cache_tag}"
         stamp = _source_stamp(function.__module__)
-        self._cache_file: Any = _SealedFiles(Path(self.cache_path), name, stamp)
+        installed = Path(function.__code__.co_filename).with_name("__pycache__")
+        self._cache_file: Any = _SealedFiles(Path(self.cache_path), installed, name, stamp)
 
 
 class _SealedFiles:
-    """Keeps one file for each signature, which starts with a hash of the sources' stamp and its contents."""
+    """Keeps one file for each signature, which starts with a hash of the sources' stamp and its contents.
 
-    def __init__(self, folder: Path, name: str, stamp: bytes) -> None:
-        self._folder, self._name, self._stamp = folder, name, stamp
+    It writes to `folder`. It also reads `installed`, which numba passes over if this user cannot write there.
+    """
+
+    def __init__(self, folder: Path, installed: Path, name: str, stamp: bytes) -> None:
+        self._folder, self._installed, self._name, self._stamp = folder, installed, name, stamp
 
     def load(self, key: tuple) -> Any:
         """Return the compiled code, or None if it is missing, stale or damaged."""
-        with suppress(OSError):
-            stored = self._path(key).read_bytes()
-            if stored[:32] == self._seal(stored[32:]):
-                stored_key, code = pickle.loads(stored[32:])
-                return code if stored_key == key else None
+        for folder in (self._folder, self._installed):
+            with suppress(OSError):
+                stored = (folder / self._file(key)).read_bytes()
+                if stored[:32] == self._seal(stored[32:]):
+                    stored_key, code = pickle.loads(stored[32:])
+                    if stored_key == key:
+                        return code
         return None
 
     def save(self, key: tuple, code: Any) -> None:
         contents = serialize.dumps((key, code))
-        with suppress(OSError), replacing(self._path(key)) as partial:  # a full disk only costs time
+        with suppress(OSError), replacing(self._folder / self._file(key)) as partial:  # as on a full disk
             partial.write_bytes(self._seal(contents) + contents)
 
-    def _path(self, key: tuple) -> Path:
+    def _file(self, key: tuple) -> str:
         signature_and_processor = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]
-        return self._folder / f"{self._name}.{signature_and_processor}.nbc"
+        return f"{self._name}.{signature_and_processor}.nbc"
 
     def _seal(self, contents: bytes) -> bytes:
         return hashlib.sha256(self._stamp + contents).digest()
@@ -135,6 +141,8 @@ def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
 
 def _private_temporary_folder() -> Path:
     """Cached code is executed, so nobody else may be able to write where it lies."""
+    if os.name == "nt":  # where each user has a temporary folder of their own
+        return Path(tempfile.gettempdir()) / "ocrmypdf-docrestore"
     folder = Path(tempfile.gettempdir()) / f"ocrmypdf-docrestore-{os.getuid()}"
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()

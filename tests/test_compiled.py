@@ -1,5 +1,6 @@
 """Kernels are cached between runs, and a cache is never believed when it is stale or damaged."""
 
+import os
 import subprocess
 import sys
 
@@ -22,10 +23,10 @@ def toy(tmp_path):
     return folder
 
 
-def answer_and_cache_hits(toy):
+def answer_and_cache_hits(toy, **how):
     script = f"import sys; sys.path.append({str(toy.parent)!r}); from toy.caller import f; "
     script += "print(f(1), len(f.stats.cache_hits))"
-    return tuple(map(int, subprocess.check_output([sys.executable, "-B", "-c", script]).split()))
+    return tuple(map(int, subprocess.check_output([sys.executable, "-B", "-c", script], **how).split()))
 
 
 def test_a_caller_is_rebuilt_when_anything_inside_it_changes(toy):
@@ -45,3 +46,22 @@ def test_damaged_files_are_rebuilt_and_then_used_again(toy):
     caller.write_bytes(flipped)
     assert answer_and_cache_hits(toy) == (20, 0)
     assert answer_and_cache_hits(toy) == (20, 1)
+
+
+def test_a_user_who_can_write_nowhere_has_a_private_cache_and_reads_the_installed_one(toy):
+    """Root can write anywhere, so the home is a file, and numba is told to ignore the install."""
+    (temporary := toy.with_name("tmp")).mkdir()
+    confined = {
+        "HOME": str(toy / "caller.py"),
+        "TMPDIR": str(temporary),
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    confined["NUMBA_CACHE_LOCATOR_CLASSES"] = "UserProvidedCacheLocator,UserWideCacheLocator"
+    assert answer_and_cache_hits(toy, env=confined) == (20, 0)
+    [cache] = temporary.iterdir()
+    assert cache.stat().st_mode & 0o777 == 0o700
+    assert not toy.joinpath("__pycache__").exists()
+    toy.joinpath("__pycache__").mkdir()
+    for file in list(cache.rglob("*.nbc")):
+        file.rename(toy / "__pycache__" / file.name)
+    assert answer_and_cache_hits(toy, env=confined) == (20, 1)
