@@ -2,54 +2,61 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ocrmypdf import hookimpl
 
+from ocrmypdf_docrestore import host
+from ocrmypdf_docrestore.options import add_arguments
+
 if TYPE_CHECKING:
     from argparse import ArgumentParser
-    from collections.abc import Sequence
-    from pathlib import Path
+    from collections.abc import Callable, Sequence
 
-    from ocrmypdf import Executor, OcrOptions, PdfContext
+    from ocrmypdf import Executor, PdfContext
     from ocrmypdf.helpers import Resolution
     from ocrmypdf.pdfinfo import PdfInfo
 
 
+def _hook_if_supported(function: Callable) -> Callable:
+    """A host refuses to start if a hook asks for an argument that it does not have."""
+    return hookimpl(tryfirst=True)(function) if host.SUPPORTED else function
+
+
 @hookimpl
 def add_options(parser: ArgumentParser) -> None:
-    from ocrmypdf_docrestore.options import add_arguments
-
     add_arguments(parser)
 
 
 @hookimpl
-def check_options(options: OcrOptions) -> None:
-    from ocrmypdf_docrestore.host import Job
-
-    if job := Job.of(options):
+def check_options(options: host.Options) -> None:
+    if settings := host.requested(options):
         from ocrmypdf_docrestore.pipeline.intake import admit
 
-        admit(job)
+        admit(host.Job(options, settings))
 
 
-@hookimpl
-def validate(pdfinfo: PdfInfo, options: OcrOptions) -> None:
-    from ocrmypdf_docrestore.host import Job, private_copy
-
-    if job := Job.of(options):
+@_hook_if_supported
+def validate(pdfinfo: PdfInfo, options: host.Options) -> None:
+    if job := host.Job.of(options):
         from ocrmypdf_docrestore.pipeline import steps, warmup
+        from ocrmypdf_docrestore.pipeline.deskewing import deskew_pages
         from ocrmypdf_docrestore.pipeline.flattening import flatten_pages
         from ocrmypdf_docrestore.pipeline.intake import take_request
 
         warmup.wait()  # for another job's, since the gate imports numba too
-        flatten_pages(job, take_request(job, private_copy(pdfinfo)), pdfinfo, steps.chosen())
+        origin = host.private_copy(pdfinfo)
+        flatten_pages(job, take_request(job, origin), pdfinfo, steps.chosen())
+        if job.deskews:
+            deskew_pages(job, pdfinfo)
+        job.note_use_of_rasters(origin.parent)
         has_images = any(page and page.images for page in pdfinfo.pages)
         if job.settings.uses_symbols and has_images and options.use_threads:  # no fork while it loads
             warmup.start()
 
 
-@hookimpl(tryfirst=True)
+@_hook_if_supported
 def rasterize_pdf_page(
     input_file: Path,
     output_file: Path,
@@ -57,18 +64,15 @@ def rasterize_pdf_page(
     raster_dpi: Resolution,
     pageno: int,
     rotation: int | None,
-    options: OcrOptions | None,
 ) -> Path | None:
-    from ocrmypdf_docrestore.host import Job
-
-    if options and raster_device.startswith("png") and (job := Job.of(options)):
+    if raster_device.startswith("png") and host.rasters_are_only_read(Path(input_file)):
         from ocrmypdf_docrestore.pipeline.raster import rasterize
 
-        return rasterize(job, input_file, pageno - 1, raster_dpi.x, rotation or 0, output_file)
+        return rasterize(input_file, pageno - 1, raster_dpi.x, rotation or 0, output_file)
     return None
 
 
-@hookimpl(tryfirst=True)
+@_hook_if_supported
 def generate_pdfa(
     pdf_pages: list[Path],
     pdfmark: Path,
@@ -80,24 +84,20 @@ def generate_pdfa(
     stop_on_soft_error: bool,
 ) -> Path | None:
     arguments = dict(locals())
-    from ocrmypdf_docrestore.host import Job, convert_without_loss
-
-    if job := Job.of(context.options):
+    if job := host.Job.of(context.options):
         from ocrmypdf_docrestore.pipeline.state import State
 
         state = State.load(context.work_folder)
         if job.settings.keeps_pixels or (state and state.has_flat_pages):  # which have passed the gate
-            return convert_without_loss(**arguments)
+            return host.convert_without_loss(**arguments)
     return None
 
 
-@hookimpl(tryfirst=True)
+@_hook_if_supported
 def optimize_pdf(
     input_pdf: Path, output_pdf: Path, context: PdfContext, executor: Executor, linearize: bool
 ) -> tuple[Path, Sequence[str]] | None:
-    from ocrmypdf_docrestore.host import Job, Optimizer
-
-    if job := Job.of(context.options):
+    if job := host.Job.of(context.options):
         from ocrmypdf_docrestore.pipeline import steps, warmup
         from ocrmypdf_docrestore.pipeline.state import State
 
@@ -106,6 +106,6 @@ def optimize_pdf(
             warmup.wait()
             from ocrmypdf_docrestore.pipeline.compress import compress
 
-            optimizer = Optimizer(context, executor, linearize, job.settings.keeps_pixels)
+            optimizer = host.Optimizer(context, executor, linearize, job.settings.keeps_pixels)
             return compress(job, state, optimizer, steps.chosen(), input_pdf, output_pdf), []
     return None

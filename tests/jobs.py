@@ -1,6 +1,7 @@
 """Running OCRmyPDF, and looking into what it wrote."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -8,15 +9,27 @@ import numpy as np
 import ocrmypdf
 import pikepdf
 import pypdfium2
+import pytest
 
+from ocrmypdf_docrestore.host.versions import BEFORE_17
 from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pipeline.outcome import UNEXPECTED
+
+NO_OCR = ["--tesseract-timeout", "0"] if BEFORE_17 else ["--ocr-engine", "none"]
+needs_sound_ghostscript = pytest.mark.skipif(
+    BEFORE_17
+    and subprocess.check_output(["gs", "--version"]).startswith(b"10.00")
+    and not os.environ.get("CI"),
+    reason="OCRmyPDF 16 refuses --skip-text with Ghostscript 10.00",
+)
 
 
 def run(source, name="out.pdf", **options):
     """With the plugin, unless `docrestore=False`. Beside the output lies its record."""
     target, stderr = source.with_name(name), sys.stderr
     defaults = {"docrestore": True, "docrestore_report": target.with_suffix(".json"), "progress_bar": False}
+    if options.get("docrestore") is False:  # which OCRmyPDF 16 does not pass on
+        del defaults["docrestore_report"]
     try:
         assert ocrmypdf.ocr(source, target, **defaults | {"output_type": "pdf"} | options) == 0
     finally:
@@ -25,7 +38,7 @@ def run(source, name="out.pdf", **options):
 
 
 def without_ocr(source, name="out.pdf", **options):
-    return run(source, name, ocr_engine="none", **options)
+    return run(source, name, **({"tesseract_timeout": 0} if BEFORE_17 else {"ocr_engine": "none"}) | options)
 
 
 def command(*arguments, **how):

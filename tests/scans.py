@@ -55,6 +55,13 @@ def colour_page(seed=0, lines=10):
     return Image.fromarray((np.asarray(page) + grain).clip(0, 255).astype(np.uint8))
 
 
+def askew(page, degrees):
+    """Turn a page's coverage, or a colour page, anticlockwise, as a careless feeder does."""
+    if isinstance(page, np.ndarray):
+        return np.asarray(Image.fromarray(page).rotate(degrees, Image.Resampling.BICUBIC, expand=True))
+    return page.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=page.getpixel((0, 0)))
+
+
 def save_scan(path, pages, dpi=300):
     """A PDF or a TIFF, by its name, of Group 4 pages."""
     first, *rest = (Image.fromarray(page == 0) for page in pages)

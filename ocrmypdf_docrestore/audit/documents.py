@@ -18,6 +18,7 @@ from ocrmypdf_docrestore.pdf.codings import Jbig2Image, jbig2_images, jbig2_on_p
 from ocrmypdf_docrestore.pdf.content import Placement, content_of
 from ocrmypdf_docrestore.pdf.extras import Extra, Extras
 from ocrmypdf_docrestore.pdf.hints import map_of
+from ocrmypdf_docrestore.pdf.pages import turn_page
 from ocrmypdf_docrestore.pdf.photos import as_pdf
 from ocrmypdf_docrestore.pdf.reading import Detached, coded_data, is_one_bit, jbig2_data, two_valued
 from ocrmypdf_docrestore.refusal import RefusalError
@@ -52,6 +53,8 @@ class SeenImage:
     data: bytes
     """As stored. It is empty for JBIG2, whose data alone does not determine its pixels."""
     detached: Detached | None
+    slant: float
+    """The degrees by which it lies anticlockwise on its page."""
 
     @property
     def dpi(self) -> float:
@@ -76,7 +79,8 @@ class Text:
 
 @dataclass(frozen=True)
 class SeenPage:
-    source: bytes | Path
+    source: tuple[bytes | Path, int]
+    """A file that holds it, and its number there."""
     number: int
     points: tuple[float, float]
     """Width and height, as it is shown."""
@@ -104,10 +108,15 @@ class SeenPage:
         scale = min(dpi / 72, math.sqrt(MOST_PIXELS / math.prod(self.points)))
         return max(round(self.points[0] * scale), 1), max(round(self.points[1] * scale), 1)
 
+    @property
+    def slant(self) -> float:
+        """The slant of its largest image."""
+        return max(self.images, key=lambda image: math.prod(image.shape)).slant if self.images else 0
+
     def drawn(self, size: tuple[int, int] | None = None, turns: int = 0) -> np.ndarray:
         """Return a picture of `size`, turned clockwise by `turns` quarters, and grey if it has no colour."""
         width, height = size or self.size
-        pixels = viewing.drawn(self.source, self.number, (height, width) if turns % 2 else (width, height))
+        pixels = viewing.drawn(*self.source, (height, width) if turns % 2 else (width, height))
         red, green, blue = pixels.transpose(2, 0, 1)
         grey = np.array_equal(red, green) and np.array_equal(red, blue)
         return np.ascontiguousarray(np.rot90(red if grey else pixels, -turns))
@@ -140,7 +149,19 @@ class Document:
 
     def page(self, number: int) -> SeenPage:
         """Call this from one thread. What it returns may be used from any."""
-        page = self._pdf.pages[number]
+        return self._seen_page(self._pdf.pages[number], (self._source, number), number)
+
+    def turned_page(self, number: int, degrees: float) -> SeenPage:
+        """Return a page that has no annotations as it would be if it were deskewed by this angle."""
+        with pikepdf.new() as copy:
+            copy.pages.append(self._pdf.pages[number])
+            if isinstance(layers := self._pdf.Root.get("/OCProperties"), pikepdf.Dictionary):
+                copy.Root.OCProperties = copy.copy_foreign(self._pdf.make_indirect(layers))
+            turn_page(copy, copy.pages[0], degrees)
+            copy.save(saved := io.BytesIO())
+            return self._seen_page(copy.pages[0], (saved.getvalue(), 0), number)
+
+    def _seen_page(self, page: pikepdf.Page, source: tuple[bytes | Path, int], number: int) -> SeenPage:
         content, coded = content_of(page), jbig2_on_page(page)
         box, turns = content.box, int(page.obj.get("/Rotate", 0)) // 90
         width, height = max(box.width, 1e-3), max(box.height, 1e-3)
@@ -150,7 +171,7 @@ class Document:
             top, bottom = sorted((box.ury - unit * edge) / height for edge in edges[1::2])
             return turned((left, top, right, bottom), turns)
 
-        letters = viewing.characters(self._source, number)
+        letters = viewing.characters(*source)
         visible = [
             Text(one.text, placed(one.box), one.embedded)
             for one in letters
@@ -164,7 +185,7 @@ class Document:
             (one, placed(one.rectangle) if one.rectangle else WHOLE) for one in self._extras.on_page(page)
         ]
         return SeenPage(
-            self._source,
+            source,
             number,
             (height, width) if turns % 2 else (width, height),
             [_seen(one, lambda edges: placed(edges, 1)) for one in content.images],
@@ -204,4 +225,5 @@ def _seen(placement: Placement, placed: Callable[[tuple[float, ...]], Place]) ->
         return placed((*matrix.transform(corners[0]), *matrix.transform(corners[1])))
 
     place, plain = placed(_shown_part(placement)), placement.window is not None
-    return SeenImage(shape, placement.dpi, place, place_of, plain, is_one_bit(image), data, detached)
+    slant = math.degrees(math.atan2(matrix.b, matrix.a))
+    return SeenImage(shape, placement.dpi, place, place_of, plain, is_one_bit(image), data, detached, slant)

@@ -15,6 +15,8 @@ from ocrmypdf_docrestore.workers import each
 
 LEAST_DPI = 72
 """A page that is too large to be drawn this finely, or as finely as its images, cannot be checked."""
+SAME_SLANT = 0.01
+"""Degrees by which saving a page may turn an image."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class _Pair:
     results: list[SeenPage]
     turns: int | None
     """The quarter turns that lay the result on the original, or None if that takes a map."""
+    degrees: float = 0
+    """By which the original has been deskewed, to lie as the result does."""
 
 
 def verify(original: Document, result: Document, reader: Reader, mode: str | None = None) -> Verdict:
@@ -52,7 +56,11 @@ def _pairs(original: Document, result: Document) -> Iterator[_Pair]:
         if at == len(result):
             return
         source, results = original.page(number), [result.page(at)]
-        turns, at = appearance.turns_between(source, results[0]), at + 1
+        deskewed, at = _deskewed(original, source, results[0]), at + 1
+        if deskewed:
+            yield deskewed
+            continue
+        turns = appearance.turns_between(source, results[0])
         while turns is None and len(result) - at >= len(original) - number:
             if not appearance.continues(source, results, following := result.page(at)):
                 break
@@ -61,11 +69,23 @@ def _pairs(original: Document, result: Document) -> Iterator[_Pair]:
         yield _Pair(source, results, turns)
 
 
+def _deskewed(original: Document, source: SeenPage, result: SeenPage) -> _Pair | None:
+    """Pair a result whose images lie askew with the original turned alike, if its marks are then in place."""
+    degrees = (result.slant - source.slant + 45) % 90 - 45
+    if abs(degrees) < SAME_SLANT or source.annotations:
+        return None
+    turned = original.turned_page(source.number, round(degrees, 2))
+    turns = appearance.turns_between(turned, result)
+    return None if turns is None else _Pair(turned, [result], turns, degrees)
+
+
 def _check(pair: _Pair, reader: Reader, mode: str) -> tuple[PageVerdict, contents.Annotations]:
     source, results = pair.source, pair.results
     verdict = PageVerdict(source.number + 1, [page.number + 1 for page in results])
     verdict.jbig2 = any(page.jbig2 for page in results)
     verdict.symbol_coding = any(page.symbol_coding for page in results)
+    if pair.degrees:
+        verdict.notes.append("it is deskewed, and is compared with the original turned alike")
     if pair.turns is None:
         verdict.pixels = "flattened"
         views = appearance.through_maps(verdict, source, results)

@@ -63,6 +63,10 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments, rest = parser().parse_known_args(argv)
     try:
+        from ocrmypdf_docrestore import host
+
+        if not host.SUPPORTED:
+            raise UsageError(host.REFUSAL)
         if rest and arguments.command in ("verify", "prepare"):
             raise UsageError(f"unknown arguments: {' '.join(rest)}; see --help")
         return import_module(f"ocrmypdf_docrestore.cli.{arguments.command}").run(arguments, rest)

@@ -18,11 +18,12 @@ from ocrmypdf_docrestore.audit.verdict import PageVerdict, Verdict
 from ocrmypdf_docrestore.audit.verify import verify
 from ocrmypdf_docrestore.cli.errors import UsageError, reading
 from ocrmypdf_docrestore.guard import Reader, ReadingError
+from ocrmypdf_docrestore.host import tesseract_program
 from ocrmypdf_docrestore.workers import threads
 
 
 def run(arguments: argparse.Namespace, _: list[str]) -> int:
-    reader = Reader(tuple(arguments.language.split("+")))
+    reader = Reader(tuple(arguments.language.split("+")), program=tesseract_program())
     with _opened(arguments.original) as original, _opened(arguments.result) as result:
         try:
             with threads(available_cpu_count()):

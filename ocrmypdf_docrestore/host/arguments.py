@@ -7,11 +7,16 @@ from itertools import takewhile
 import ocrmypdf
 from ocrmypdf import cli
 
+from ocrmypdf_docrestore.host.versions import BEFORE_17
+
 
 @cache
 def parser() -> argparse.ArgumentParser:
     hosts = cli.get_parser()
-    ocrmypdf.api.setup_plugin_infrastructure().add_options(parser=hosts)
+    if BEFORE_17:
+        ocrmypdf.api.get_plugin_manager([]).hook.add_options(parser=hosts)  # type: ignore[attr-defined]
+    else:
+        ocrmypdf.api.setup_plugin_infrastructure().add_options(parser=hosts)
     hosts.prog, hosts.usage = "docrestore", argparse.SUPPRESS
     return hosts
 

@@ -3,22 +3,20 @@
 import logging
 import os
 import sys
-import threading
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ocrmypdf import OcrOptions
 from ocrmypdf._progressbar import ProgressBar, RichProgressBar
 from ocrmypdf.builtin_plugins import concurrency
-from ocrmypdf.exceptions import BadArgsError
 from ocrmypdf.helpers import available_cpu_count
-from ocrmypdf.pdfinfo import PdfInfo
+from ocrmypdf.pdfinfo import PageInfo, PdfInfo
 
 from ocrmypdf_docrestore.host.arguments import parser
-from ocrmypdf_docrestore.options import OptionError, Settings, settings_from
+from ocrmypdf_docrestore.host.versions import BEFORE_17, Options, requested
+from ocrmypdf_docrestore.options import SWITCH, Settings
 
 log = logging.getLogger("ocrmypdf.docrestore")
 """Under the host's logger, so that its verbosity and its handlers apply."""
@@ -35,31 +33,24 @@ _INCIDENTAL = {
     "quiet",
     "verbose",
     "keep_temporary_files",
+    "lossless_reconstruction",
 }
-_overrides: ContextVar[tuple[tuple[OcrOptions, str, Any, Any], ...]] = ContextVar("overrides", default=())
+_ONLY_READ = "docrestore-rasters-are-only-read"
+"""A file in the work folder. Before 17, the hook that rasterises is not given the options."""
+_overrides: ContextVar[tuple[tuple[Options, str, Any, Any], ...]] = ContextVar("overrides", default=())
 """The options, the name, and the old and the new value of each."""
-
-
-def pdfium_lock() -> threading.Lock:
-    """PDFium is not thread-safe, and other jobs in this process may be rasterising."""
-    from ocrmypdf.builtin_plugins.pypdfium import _pdfium_lock
-
-    return _pdfium_lock
 
 
 @dataclass(frozen=True)
 class Job:
     """One run of OCRmyPDF that asked for the plugin."""
 
-    options: OcrOptions
+    options: Options
     settings: Settings
 
     @classmethod
-    def of(cls, options: OcrOptions) -> "Job | None":
-        try:
-            settings = settings_from(options.extra_attrs, os.environ)
-        except OptionError as error:
-            raise BadArgsError(str(error)) from None
+    def of(cls, options: Options) -> "Job | None":
+        settings = requested(options)
         return cls(options, settings) if settings else None
 
     def description(self) -> dict[str, str]:
@@ -69,7 +60,14 @@ class Job:
             own["light"] == "auto"
         ):  # records of version 1 may lack it, and a batch compares its options with them
             del own["light"]
-        given = self.options.model_dump(exclude=_INCIDENTAL, exclude_defaults=True, mode="json")
+        if BEFORE_17:
+            given = {
+                name: value
+                for name, value in vars(self.options).items()
+                if name not in _INCIDENTAL and not name.startswith(SWITCH)
+            }
+        else:
+            given = self.options.model_dump(exclude=_INCIDENTAL, exclude_defaults=True, mode="json")
         defaults = vars(parser().parse_args(["-", "-"]))
         hosts = {name: value for name, value in given.items() if value != defaults.get(name)}
         described = {f"docrestore_{name}": value for name, value in own.items()} | hosts
@@ -89,13 +87,24 @@ class Job:
                 setattr(options, name, old)
         _overrides.set(())
 
+    def stop_deskewing(self) -> None:
+        """Keep the host from redrawing every page for --deskew."""
+        self.override(deskew=False)
+        if BEFORE_17:  # later versions work this out whenever it is needed
+            self.override(lossless_reconstruction=not self.redraws_pages)
+
+    def note_use_of_rasters(self, work_folder: Path) -> None:
+        """Leave the answer to `rasters_are_only_read` where the host's threads and processes find it."""
+        if not self.redraws_pages and (BEFORE_17 or self.options.rasterizer == "auto"):
+            (work_folder / _ONLY_READ).touch()
+
     @property
     def workers(self) -> int:
         return self.options.jobs or available_cpu_count()
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return tuple(self.options.languages)
+        return tuple(self.options.languages or ["eng"])
 
     @property
     def timeout(self) -> float:
@@ -107,17 +116,16 @@ class Job:
 
     @property
     def redraws_pages(self) -> bool:
-        """Whether the host replaces each page by a raster of it, as for --deskew and --force-ocr."""
-        return not self.options.lossless_reconstruction
+        """Whether the host replaces each page by a raster of it, as for --clean-final and --force-ocr."""
+        return bool(self.options.force_ocr or self.options.clean_final or self.options.remove_background)
+
+    @property
+    def deskews(self) -> bool:
+        return self.options.deskew
 
     @property
     def only_strips_text(self) -> bool:
-        return self.options.mode.value == "strip"
-
-    @property
-    def rasters_are_only_read(self) -> bool:
-        """Whether a page's raster is for OCR alone, and the user has not chosen who makes it."""
-        return not self.redraws_pages and self.options.rasterizer == "auto"
+        return not BEFORE_17 and self.options.mode.value == "strip"
 
     @property
     def output_name(self) -> str:
@@ -127,6 +135,10 @@ class Job:
     def selects(self, page: int) -> bool:
         """Tell whether --pages includes this one, counted from 0."""
         return not isinstance(self.options.pages, set) or page in self.options.pages
+
+    def reads(self, page: PageInfo) -> bool:
+        """Tell whether the host is going to OCR this page, and not pass over it."""
+        return self.selects(page.pageno) and (self.redoes_ocr or not page.has_text)
 
     def progress(self, description: str, total: int, unit: str) -> ProgressBar:
         """Return the host's stock bar, since before optimisation no hook is told of another plugin's."""
@@ -139,7 +151,7 @@ class Job:
         source = self.options.input_file
         if source == "-":
             return sys.stdin.buffer
-        return Path(os.fsdecode(source)) if isinstance(source, str | bytes | os.PathLike) else source  # type: ignore[return-value]
+        return Path(os.fsdecode(source)) if isinstance(source, str | bytes | os.PathLike) else source
 
     def replace_pages(self, pdfinfo: PdfInfo, replacement: Path, sources: Sequence[int]) -> None:
         """Swap the host's private copy of the input. Page n of `replacement` came from page `sources[n]`."""
@@ -149,6 +161,11 @@ class Job:
         replacement.replace(origin)
         fresh = PdfInfo(origin, detailed_analysis=self.options.redo_ocr, check_pages=self.options.pages)
         pdfinfo.pages[:] = fresh.pages
+
+
+def rasters_are_only_read(origin: Path) -> bool:
+    """Tell whether the plugin is on, rasters are only for OCR, and the user chose no rasteriser."""
+    return origin.with_name(_ONLY_READ).exists()
 
 
 def private_copy(pdfinfo: PdfInfo) -> Path:

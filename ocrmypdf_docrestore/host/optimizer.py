@@ -1,6 +1,7 @@
 """OCRmyPDF's last step, and what its work folder holds by then."""
 
 import copy
+from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import pikepdf
 from ocrmypdf import Executor, PdfContext, _pipeline
 from ocrmypdf.builtin_plugins import ghostscript, optimize
+
+from ocrmypdf_docrestore.host.versions import BEFORE_17, keywords
 
 _TESSERACT_TUNING = (
     "tesseract_config",
@@ -25,15 +28,18 @@ def convert_without_loss(context: PdfContext, **arguments: Any) -> Path:
     The host then does not learn that Ghostscript ran, and so does not save JPEGs again after version 10.06.
     """
     lossless = _with_options(context, pdfa_image_compression="lossless")
-    lossless.options.extra_attrs.pop("ghostscript_jpeg_maxdpi", None)
+    keywords(lossless.options).pop("ghostscript_jpeg_maxdpi", None)
     return ghostscript.generate_pdfa(context=lossless, **arguments)
 
 
 def _with_options(context: PdfContext, **changes: Any) -> PdfContext:
     """Copy the context with some options changed, and without what the host has cached from the old ones."""
-    extras = {key: value for key, value in context.options.extra_attrs.items() if "_plugin_cache_" not in key}
-    changed = copy.copy(context)
-    changed.options = context.options.model_copy(update=changes | {"extra_attrs": extras})
+    changed: Any = copy.copy(context)
+    kept = {key: value for key, value in keywords(context.options).items() if "_plugin_cache_" not in key}
+    if BEFORE_17:  # its --jbig2-lossy would swap characters in the images that we chose to leave alone
+        changed.options = Namespace(**kept | changes | {"jbig2_lossy": False, "jbig2_page_group_size": 1})
+    else:
+        changed.options = context.options.model_copy(update=changes | {"extra_attrs": kept})
     return changed
 
 
@@ -60,7 +66,7 @@ class Optimizer:
     def save_and_run(self, pdf: pikepdf.Pdf, target: Path) -> Path:
         options, saved = self.context.options, target.with_suffix(".docrestore.pdf")
         if options.optimize == 0:  # then it only makes a link, so this save is the last
-            kind = options.extra_attrs.get("_actual_output_type", options.output_type)
+            kind = keywords(options).get("_actual_output_type", options.output_type)
             settings: dict[str, Any] = _pipeline.get_pdf_save_settings(kind) | {"linearize": self.linearize}
             pdf.save(saved, **settings)
         else:
@@ -75,10 +81,15 @@ class Optimizer:
         """Return the page's image and hOCR in the work folder, if the host read it as the guard would."""
         options = self.context.options
         image, hocr = (self._work_file(page, name) for name in ("ocr.png", "ocr_hocr.hocr"))
-        engine = type(self.context.plugin_manager.get_ocr_engine(options=options)).__name__
+        plugins: Any = self.context.plugin_manager
+        engine = plugins.hook.get_ocr_engine() if BEFORE_17 else plugins.get_ocr_engine(options=options)
         tuned = any(getattr(options, name) not in (None, [], 0) for name in _TESSERACT_TUNING)
         was_read = hocr.exists() and hocr.stat().st_size > 0  # it is empty after a timeout, even one of 0
-        return (image, hocr) if engine == "TesseractOcrEngine" and not tuned and was_read else None
+        return (
+            (image, hocr)
+            if type(engine).__name__ == "TesseractOcrEngine" and not tuned and was_read
+            else None
+        )
 
     def _work_file(self, page: int, name: str) -> Path:
         return self.work_folder / f"{page + 1:06d}_{name}"

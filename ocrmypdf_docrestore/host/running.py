@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import ocrmypdf
 from ocrmypdf import cli
@@ -15,7 +15,8 @@ from ocrmypdf.exceptions import BadArgsError, ExitCode, ExitCodeException
 from pydantic import ValidationError
 
 from ocrmypdf_docrestore.host.job import Job
-from ocrmypdf_docrestore.options import Settings, settings_from
+from ocrmypdf_docrestore.host.versions import BEFORE_17, Options, requested
+from ocrmypdf_docrestore.options import Settings
 
 
 class JobError(Exception):
@@ -26,10 +27,11 @@ class JobError(Exception):
 
 def job_for_files(arguments: argparse.Namespace, source: Path | IO[bytes], target: Path | str) -> Job:
     """Return a job of our own, with the options from `parse_arguments`."""
-    files = {"input_file": source, "output_file": target, "docrestore": True}
+    files = {"input_file": source, "output_file": os.fspath(target), "docrestore": True}
     try:
-        options = cli.namespace_to_options(argparse.Namespace(**vars(arguments) | files))
-        return Job(options, settings_from(options.extra_attrs, os.environ) or Settings())
+        given = argparse.Namespace(**vars(arguments) | files)
+        options = given if BEFORE_17 else cli.namespace_to_options(given)
+        return Job(options, requested(options) or Settings())
     except (ValueError, BadArgsError) as error:
         problem = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise JobError(str(problem), ExitCode.bad_args) from None
@@ -38,7 +40,7 @@ def job_for_files(arguments: argparse.Namespace, source: Path | IO[bytes], targe
 def run(job: Job) -> None:
     stderr = sys.stderr
     try:
-        exit_code = ocrmypdf.ocr(job.options)
+        exit_code = _run_namespace(job.options) if BEFORE_17 else ocrmypdf.ocr(job.options)
     except ExitCodeException as error:
         message = " ".join(str(error).split()) or type(error).__doc__ or type(error).__name__
         raise JobError(message.splitlines()[0], error.exit_code) from error
@@ -46,6 +48,18 @@ def run(job: Job) -> None:
         sys.stderr = stderr  # pikepdf 10.21 leaves its own in place
     if exit_code != ExitCode.ok:
         raise JobError(f"OCRmyPDF ended with {ExitCode(exit_code).name}", exit_code)
+
+
+def _run_namespace(options: Options) -> ExitCode:
+    """Do what `ocrmypdf.ocr` does before 17, when it takes keywords alone."""
+    api: Any = ocrmypdf.api
+    with api._api_lock:
+        plugins = api.get_plugin_manager(options.plugins)
+        try:
+            api.check_options(options, plugins)
+        except ValueError as error:
+            raise BadArgsError(str(error)) from None
+        return api.run_pipeline(options=options, plugin_manager=plugins)
 
 
 def configure_logging(job: Job) -> None:

@@ -1,6 +1,7 @@
-"""Whole pages: replace a picture by one or two others, and join documents."""
+"""Whole pages: turn one, replace a picture by one or two others, and join documents."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,11 +11,11 @@ from pikepdf import Array, Dictionary, Matrix, Name
 from PIL import Image
 
 from ocrmypdf_docrestore.imaging.boxes import Box, window
-from ocrmypdf_docrestore.pdf.content import Placement
+from ocrmypdf_docrestore.pdf.content import Placement, content_of
 from ocrmypdf_docrestore.pdf.pdfium import ImageError
 from ocrmypdf_docrestore.pdf.reading import Detached
 
-_GEOMETRY = ("/CropBox", "/TrimBox", "/BleedBox", "/ArtBox", "/UserUnit", "/Thumb")
+_GEOMETRY = {"/CropBox", "/TrimBox", "/BleedBox", "/ArtBox", "/Thumb"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,28 @@ class ShownImage:
         return self.orientation.displayed(stored[window(self.window)])
 
 
+def turn_page(pdf: pikepdf.Pdf, page: pikepdf.Page, degrees: float) -> None:
+    """Turn what the page shows anticlockwise, on a page that grows to hold its corners.
+
+    The content moves into a form: that clips what the page's box hid, and takes patterns along.
+    """
+    unit = float(page.obj.get("/UserUnit", 1))
+    box = Matrix().scaled(1 / unit, 1 / unit).transform(content_of(page).box)
+    turn = Matrix().translated(-box.llx - box.width / 2, -box.lly - box.height / 2) @ Matrix().rotated(
+        degrees
+    )
+    width, height = (math.ceil(side) for side in (turn.transform(box).width, turn.transform(box).height))
+    turn @= Matrix().translated(width / 2, height / 2)
+    matrix = " ".join(f"{value:.8f}" for value in turn.shorthand)
+    page.contents_coalesce()
+    form = pdf.make_stream(page.Contents.read_bytes(), Type=Name.XObject, Subtype=Name.Form)
+    form.BBox, form.Resources = box.as_array(), page.obj.get("/Resources", Dictionary())
+    for key in _GEOMETRY & set(page.obj.keys()):
+        del page[key]
+    page.MediaBox, page.Resources = Array([0, 0, width, height]), Dictionary(XObject=Dictionary(Scan=form))
+    page.Contents = pdf.make_stream(f"q {matrix} cm /Scan Do Q".encode())
+
+
 def replace_page(pdf: pikepdf.Pdf, number: int, pictures: Sequence[Picture], space: pikepdf.Object) -> None:
     """Put the pictures in a page's place. Its own object shows the first, so that links still lead to it."""
     for offset, picture in enumerate(pictures):
@@ -91,7 +114,7 @@ def replace_page(pdf: pikepdf.Pdf, number: int, pictures: Sequence[Picture], spa
         image = pdf.make_stream(picture.jpeg, Type=Name.XObject, Subtype=Name.Image, Filter=Name.DCTDecode)
         (image.Height, image.Width), image.BitsPerComponent, image.ColorSpace = picture.shape[:2], 8, space
         height, width = (round(72 * side / picture.dpi, 4) for side in picture.shape[:2])
-        for key in set(_GEOMETRY) & set(page.keys()):
+        for key in {*_GEOMETRY, "/UserUnit"} & set(page.keys()):
             del page[key]
         page.MediaBox, page.Rotate = Array([0, 0, width, height]), 0
         page.Resources = Dictionary(XObject=Dictionary(Im0=image))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pikepdf
 
 from ocrmypdf_docrestore.glyphs import cut_apart
-from ocrmypdf_docrestore.host import Job, Optimizer
+from ocrmypdf_docrestore.host import Job, Optimizer, tesseract_program
 from ocrmypdf_docrestore.pdf.hints import leave_map
 from ocrmypdf_docrestore.pdf.reading import Detached, all_coded_data
 from ocrmypdf_docrestore.pdf.textlayer import compact_checked
@@ -37,7 +37,7 @@ def compress(job: Job, state: State, optimizer: Optimizer, steps: Steps, source:
         may_grow = state.has_flat_pages or mode == "g4" or bool(compliance.forbidden_images(pdf, mode))
         tasks, unreadable = survey(job, state, pdf)
         # Propose and check: layers page by page, and restored glyphs group by group. Store what passes.
-        results = _stored(_opened(job, optimizer, steps, tasks), tasks, job, steps, Writer(pdf))
+        results = _stored(_opened(job, state, optimizer, steps, tasks), tasks, job, steps, Writer(pdf))
         _shield_flat_pages(results)
         _leave_maps(pdf, state, optimizer.work_folder)
         compliance.remove_forbidden(pdf, mode)
@@ -64,9 +64,11 @@ def _with_compact_text(source: Path, state: State, optimizer: Optimizer) -> Path
     return source if isinstance(compacted, Kept) else compacted
 
 
-def _opened(job: Job, optimizer: Optimizer, steps: Steps, tasks: list[Task]) -> Iterator[Opened | Result]:
+def _opened(
+    job: Job, state: State, optimizer: Optimizer, steps: Steps, tasks: list[Task]
+) -> Iterator[Opened | Result]:
     """Yield each image opened and layered, or its result if its story ends here."""
-    reader = steps.reader(job.languages, job.timeout)
+    reader = steps.reader(job.languages, job.timeout, tesseract_program())
 
     def detached(task: Task) -> Source | Result:
         if not task.selected:
@@ -78,7 +80,10 @@ def _opened(job: Job, optimizer: Optimizer, steps: Steps, tasks: list[Task]) -> 
         if isinstance(image := attempt("left as it is", Detached.of, task.image), Kept):
             return Result(task, (image,))
         photos = optimizer.work_folder if task.flattened and not job.redraws_pages else None
-        return Source(task, image, Witness(reader, optimizer.reading(task.page)), job.settings, photos)
+        reading = (
+            None if state.pages[task.page].turn else optimizer.reading(task.page)
+        )  # its words lie elsewhere
+        return Source(task, image, Witness(reader, reading), job.settings, photos)
 
     def opened(source: Source | Result) -> Opened | Result:
         if isinstance(source, Result):

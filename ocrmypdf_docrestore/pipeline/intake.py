@@ -8,7 +8,6 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from ocrmypdf.exceptions import BadArgsError, InputFileError
 from PIL import Image
@@ -18,11 +17,14 @@ from ocrmypdf_docrestore.host import Job, log
 from ocrmypdf_docrestore.pdf.photos import PictureError, is_picture, pictures_to_pdf
 from ocrmypdf_docrestore.pipeline.state import Request
 
+SPOOL_BYTES = 2**24
+"""A longer stream is held on disk."""
+
 
 @dataclass(frozen=True)
 class _Unreadable:
     message: str
-    stand_in: IO[bytes]
+    stand_in: tempfile.TemporaryDirectory
 
 
 _admitted: ContextVar[Request | _Unreadable | None] = ContextVar("admitted", default=None)
@@ -53,7 +55,7 @@ def admit(job: Job) -> None:
         return  # the host says what is wrong
     name = source.name if isinstance(source, Path) else "stream"
     if not isinstance(source, Path):  # it can be read only once, and the host reads it after us
-        spool = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts until the options are restored
+        spool = tempfile.SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115 - it lasts until the options are restored
         shutil.copyfileobj(source, spool)
         spool.seek(0)
         job.override(input_file=(source := spool))
@@ -70,11 +72,10 @@ def admit(job: Job) -> None:
 
 def _refuse_later(job: Job, message: str) -> None:
     """Give the host a blank page for now: it shows a traceback for an input error raised this early."""
-    blank = tempfile.NamedTemporaryFile()  # noqa: SIM115 - it lasts until the job is refused
-    Image.new("1", (8, 8), 1).save(blank, "PDF")
-    blank.flush()
-    _admitted.set(_Unreadable(message, blank))
-    job.override(input_file=blank.name, image_dpi=None)
+    folder = tempfile.TemporaryDirectory()  # it lasts until the job is refused
+    Image.new("1", (8, 8), 1).save(blank := Path(folder.name, "blank.pdf"))
+    _admitted.set(_Unreadable(message, folder))
+    job.override(input_file=blank, image_dpi=None)
 
 
 def take_request(job: Job, origin: Path) -> Request:
@@ -86,7 +87,7 @@ def take_request(job: Job, origin: Path) -> Request:
     _admitted.set(None)
     job.restore_options()
     if isinstance(admitted, _Unreadable):
-        admitted.stand_in.close()
+        admitted.stand_in.cleanup()
         raise InputFileError(admitted.message)
     return admitted or Request(inputs=[digest(origin.name, origin)])
 

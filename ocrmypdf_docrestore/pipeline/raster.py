@@ -10,7 +10,6 @@ import numpy as np
 import pikepdf
 from PIL import Image
 
-from ocrmypdf_docrestore.host import Job
 from ocrmypdf_docrestore.pdf.content import content_of
 from ocrmypdf_docrestore.pdf.pages import Orientation
 from ocrmypdf_docrestore.pdf.reading import Detached
@@ -21,10 +20,8 @@ SLACK = 1.5
 """Pixels by which the image may miss the page's edges, and the size that the host expects."""
 
 
-def rasterize(job: Job, source: Path, number: int, dpi: float, degrees: int, target: Path) -> Path | None:
+def rasterize(source: Path, number: int, dpi: float, degrees: int, target: Path) -> Path | None:
     """Write page `number`, turned anticlockwise, as a PNG; or return None to leave it to the host."""
-    if not job.rasters_are_only_read:
-        return None
     if isinstance(pixels := attempt("left to OCRmyPDF's rasteriser", _own_pixels, source, number, dpi), Kept):
         return None
     image = Image.fromarray(np.rot90(pixels, degrees // 90))

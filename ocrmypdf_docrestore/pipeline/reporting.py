@@ -13,7 +13,7 @@ from ocrmypdf_docrestore.audit.digests import digest
 from ocrmypdf_docrestore.audit.previews import LONG_SIDE, Preview, thumbnail
 from ocrmypdf_docrestore.audit.record import Event, ImageRecord, PageRecord, Record, RolledBack, Totals
 from ocrmypdf_docrestore.files import replacing
-from ocrmypdf_docrestore.host import Job, log
+from ocrmypdf_docrestore.host import Job, log, tesseract_program
 from ocrmypdf_docrestore.pdf.pdfium import render_to_fit
 from ocrmypdf_docrestore.pipeline.outcome import Kept
 from ocrmypdf_docrestore.pipeline.restoring import Restoration
@@ -54,7 +54,8 @@ def page_records(state: State, unreadable: dict[int, Kept], results: list[Result
     records = []
     for number, page in enumerate(state.pages):
         own, geometry = by_page.get(number, []), page.geometry
-        flattening = [_gate_event("its photo"), _change(f"flattened: {geometry.method}")] if geometry else []
+        moved = [_gate_event("its photo"), _change(f"flattened: {geometry.method}")] if geometry else []
+        moved += [_change(f"deskewed: turned by {page.turn}° anticlockwise")] if page.turn else []
         records.append(
             PageRecord(
                 number=number + 1,
@@ -62,7 +63,7 @@ def page_records(state: State, unreadable: dict[int, Kept], results: list[Result
                 geometry=geometry,
                 images=[_image_record(result) for result in own],
                 reasons=[*page.reasons, unreadable[number].reason] if number in unreadable else page.reasons,
-                events=flattening + [event for result in own for event in _events(result)],
+                events=moved + [event for result in own for event in _events(result)],
             )
         )
     return records
@@ -196,7 +197,9 @@ def _software(job: Job, state: State) -> dict[str, str]:
     software = {name: version(name) for name in ("ocrmypdf-docrestore", "ocrmypdf", "pikepdf")}
     software["pdfium"] = str(pypdfium2.PDFIUM_INFO)
     with suppress(OSError, IndexError):
-        answer = subprocess.run(["tesseract", "--version"], capture_output=True, text=True, check=False)
+        answer = subprocess.run(
+            [tesseract_program(), "--version"], capture_output=True, text=True, check=False
+        )
         software["tesseract"] = answer.stdout.split()[1]
     if state.has_flat_pages:
         from ocrmypdf_docrestore.dewarp import load_model

@@ -31,6 +31,8 @@ class PreparedPage(BaseModel, frozen=True):
     """Whether it came with JBIG2 that may already differ from its scan. Ghostscript would hide that."""
     geometry: Geometry | None = None
     """It is present if the page was flattened."""
+    turn: float = 0
+    """The degrees by which --deskew turned its content anticlockwise."""
     reasons: list[str] = []
 
 

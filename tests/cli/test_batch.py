@@ -16,10 +16,10 @@ from ocrmypdf_docrestore.cli import batch_pool
 from ocrmypdf_docrestore.cli.__main__ import main
 from ocrmypdf_docrestore.cli.batch_file import Outcome
 from tests.decoders import poppler
-from tests.jobs import command
+from tests.jobs import NO_OCR, command
 from tests.scans import FIXTURES, save_scan, text_page
 
-QUICK = ["--docrestore-mode", "generic", "--ocr-engine", "none", "--output-type", "pdf"]
+QUICK = ["--docrestore-mode", "generic", *NO_OCR, "--output-type", "pdf"]
 
 
 @pytest.fixture
@@ -52,6 +52,7 @@ def test_a_tree_with_bad_files_and_clashing_names_and_then_changes(tree, capsys)
     assert batch(source, target, "--title", "Other") == (3, 0, [])
 
 
+@pytest.mark.hosts
 def test_a_file_that_the_batch_did_not_make_is_not_written_over(tree):
     source, target = tree
     (target / "año").mkdir(parents=True)
@@ -83,6 +84,7 @@ def test_it_resumes_after_a_kill(tree):
     assert not list(target.rglob("*partial"))
 
 
+@pytest.mark.hosts
 def test_a_dask_cluster_takes_the_same_path(tree):
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         assert batch(*tree, "--scheduler", cluster.scheduler_address) == (3, 0, [])

@@ -11,6 +11,7 @@ def convert(*arguments):
     return command("ocrmypdf_docrestore.cli", "convert", *arguments, text=True)
 
 
+@pytest.mark.hosts
 def test_files_are_joined_in_the_order_given_with_options_anywhere(tmp_path):
     colour_page(2).save(tmp_path / "z.jpg", dpi=(300, 300))
     files = [

@@ -37,12 +37,13 @@ def extracted(path):
     ],
     ids=str,
 )
+@pytest.mark.hosts
 def test_every_pixel_survives_ghostscript_and_the_optimiser(
     tmp_path, monkeypatch, caplog, mode, kind, options
 ):
     colour_page(lines=2).convert(kind.split(".")[0]).save(picture := tmp_path / kind, dpi=(300, 300))
     source = without_ocr(picture, "plain.pdf", docrestore=False, optimize=0)
-    monkeypatch.setattr("ocrmypdf._pipeline.speculative_pdfa_conversion", lambda *_: 1 / 0)
+    monkeypatch.setattr("ocrmypdf._pipeline.speculative_pdfa_conversion", lambda *_: 1 / 0, raising=False)
     with caplog.at_level(logging.DEBUG, "ocrmypdf"):
         output = without_ocr(source, docrestore_mode=mode, output_type="pdfa", **options)
     assert "-sDEVICE=pdfwrite" in caplog.text

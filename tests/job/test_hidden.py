@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from ocrmypdf_docrestore.pdf.content import content_of
 from tests.decoders import rendered
-from tests.jobs import command, record, run, text
+from tests.jobs import command, record, run, text, without_ocr
 from tests.scans import FIXTURES, coverage
 
 SECRET, PLAIN = "account 884213", "harbour board minutes"
@@ -102,7 +102,7 @@ def test_a_photo_is_flattened_from_the_part_that_its_page_shows(tmp_path, how):
             page.obj["/CropBox" if how == "crop box" else "/MediaBox"] = Array([0, 240, 600, 800])
         assert content_of(page).images[0].window == (0, 0, width, round(0.7 * height))
         pdf.save(source := tmp_path / "photo.pdf")
-    output = run(source, ocr_engine="none", docrestore_dewarp="always", docrestore_color="keep")
+    output = without_ocr(source, docrestore_dewarp="always", docrestore_color="keep")
     assert record(output)["pages"][0]["geometry"]["photo_pixels"] == [width, round(0.7 * height)]
 
 

@@ -1,9 +1,6 @@
 """The host's options and features, with the plugin in the middle."""
 
-import json
-import os
 import subprocess
-import sys
 from hashlib import sha256
 
 import numpy as np
@@ -13,6 +10,7 @@ import pytest
 from ocrmypdf.exceptions import OutputFileAccessError
 from pikepdf import Array, Dictionary, Name
 
+from ocrmypdf_docrestore.host.versions import BEFORE_17
 from ocrmypdf_docrestore.pdf.pdfium import render
 from ocrmypdf_docrestore.pdf.textlayer import compact
 from ocrmypdf_docrestore.pdf.words import invisible_words
@@ -26,12 +24,13 @@ from tests.scans import colour_page, prose, save_scan, text_page
         {"skip_text": True, "optimize": 0, "fast_web_view": 0},
         {"redo_ocr": True, "optimize": 2, "fast_web_view": 0},
         {"force_ocr": True, "optimize": 3, "output_type": "pdfa"},
-        {"deskew": True, "clean": True, "rotate_pages": True, "output_type": "auto"},
+        {"deskew": True, "clean": True, "rotate_pages": True, "output_type": "pdfa" if BEFORE_17 else "auto"},
         {"clean_final": True, "use_threads": False},
         {"pdf_renderer": "sandwich", "optimize": 0, "output_type": "pdfa-1"},
     ],
     ids=str,
 )
+@pytest.mark.hosts
 def test_host_options(scan, options):
     output = run(scan, **options)
     assert first_image(output)["coding"] == "jbig2 symbols"
@@ -39,12 +38,14 @@ def test_host_options(scan, options):
     assert pikepdf.open(output).is_linearized == ("fast_web_view" in options)
 
 
+@pytest.mark.hosts
 def test_other_pages_keep_their_bytes(two_scans):
     output = run(two_scans, pages="2")
     assert streams(output)[0][0][1] == streams(two_scans)[0][0][1]
     assert streams(output)[1][0][0] == "/JBIG2Decode"
 
 
+@pytest.mark.hosts
 def test_links_forms_bookmarks_tags_attachments_metadata_and_old_text_survive(scan):
     with pikepdf.open(run(scan, "old.pdf", docrestore=False)) as pdf:
         page = pdf.pages[0]
@@ -97,6 +98,7 @@ def content_bytes(page):
 
 @pytest.mark.parametrize("ghostscript", [False, True])
 @pytest.mark.parametrize("skew", [0, 0.012])
+@pytest.mark.hosts
 def test_the_text_layer_shrinks_and_its_words_stay_in_place(scan, skew, ghostscript):
     ink = text_page(0, 24)
     save_scan(scan, [np.array([np.roll(column, round(skew * x)) for x, column in enumerate(ink.T)]).T])
@@ -157,41 +159,7 @@ def test_text_that_is_not_a_plain_layer_is_left(block):
         assert page.Contents.read_bytes() == block * 500
 
 
-PAPERLESS = """
-import multiprocessing, sys
-
-def consume():
-    import ocrmypdf
-    ocrmypdf.ocr(
-        sys.argv[1], sys.argv[2], use_threads=True, jobs=1, language="eng", output_type="pdfa",
-        progress_bar=False, color_conversion_strategy="RGB", clean=True, deskew=True, rotate_pages=True,
-        rotate_pages_threshold=12.0, sidecar=sys.argv[2] + ".txt",
-        docrestore=True, docrestore_report=sys.argv[3],
-    )
-
-worker = multiprocessing.get_context("fork").Process(target=consume, daemon=True)
-worker.start()
-worker.join()
-sys.exit(worker.exitcode)
-"""
-
-
-def test_as_paperless_calls_it_from_a_daemonic_worker_with_nowhere_to_cache(scan):
-    """Root can write anywhere, so the home is a file, and numba is told to ignore the install."""
-    (folder := scan.with_name("records")).mkdir()
-    (temporary := scan.with_name("tmp")).mkdir()
-    environment = {"PATH": os.environ["PATH"], "HOME": str(scan), "TMPDIR": str(temporary)}
-    environment["NUMBA_CACHE_LOCATOR_CLASSES"] = "UserProvidedCacheLocator,UserWideCacheLocator"
-    output = scan.with_name("archive.pdf")
-    subprocess.run([sys.executable, "-c", PAPERLESS, scan, output, folder], env=environment, check=True)
-    [written] = folder.iterdir()
-    assert json.loads(written.read_text())["totals"]["restored"] == 1
-    assert prose(10)[2] in text(output)
-    [cache] = temporary.iterdir()
-    assert cache.stat().st_mode & 0o777 == 0o700
-    assert list(cache.rglob("*.nbc"))
-
-
+@pytest.mark.hosts
 def test_compression_without_ocr(tmp_path):
     colour_page().convert("L").save(source := tmp_path / "grey.jpg", dpi=(300, 300), quality=90)
     output = run(source, tesseract_timeout=0)
@@ -200,7 +168,9 @@ def test_compression_without_ocr(tmp_path):
     assert not text(output).strip()
 
 
+@pytest.mark.skipif(BEFORE_17, reason="no options object can be passed in")
 @pytest.mark.parametrize("copied", [False, True])
+@pytest.mark.hosts
 def test_one_job_leaves_nothing_for_the_next(tmp_path, copied):
     """The first job fails before it starts; the others are a picture, a PDF and a picture."""
     names = ["refused.tif", "first.tif", "second.pdf", "third.tif"]

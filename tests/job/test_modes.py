@@ -15,6 +15,7 @@ from tests.promise import broken_clauses
 from tests.scans import colour_page, prose, save_scan, text_page
 
 
+@pytest.mark.hosts
 def test_the_main_job(two_scans, caplog):
     caplog.set_level(logging.INFO)
     output = run(two_scans)
@@ -67,6 +68,7 @@ def test_every_viewer_draws_the_pixels_that_were_meant(two_scans, viewer):
 
 
 @pytest.mark.parametrize("level", ["1", "2", "3"])
+@pytest.mark.hosts
 def test_pdfa_stays_valid(scan, level, program):
     colour_page().save(colour := scan.with_name("colour.jpg"), dpi=(300, 300), quality=90)
     outputs = [

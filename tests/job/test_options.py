@@ -6,7 +6,7 @@ import pytest
 from ocrmypdf.exceptions import BadArgsError
 
 from ocrmypdf_docrestore.options import OptionError, Settings, settings_from
-from tests.jobs import command, streams, without_ocr
+from tests.jobs import NO_OCR, command, streams, without_ocr
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,7 @@ def test_mistakes_are_named(keywords, message):
         settings_from(keywords, {})
 
 
+@pytest.mark.hosts
 def test_a_damaged_model_stops_the_job_before_it_starts(scan):
     (model := scan.with_name("model.onnx")).write_bytes(b"not a network")
     with pytest.raises(BadArgsError, match="--docrestore-model"):
@@ -52,8 +53,9 @@ def test_a_damaged_model_stops_the_job_before_it_starts(scan):
     assert not scan.with_name("out.pdf").exists()
 
 
+@pytest.mark.hosts
 def test_unasked_it_changes_nothing_and_imports_nothing_heavy(scan):
-    script = "import ocrmypdf, sys; ocrmypdf.ocr(*sys.argv[1:], ocr_engine='none', output_type='pdf')"
+    script = "import ocrmypdf, sys; ocrmypdf.ocr(*sys.argv[1:], tesseract_timeout=0, output_type='pdf')"
     script += "; print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", script, scan, output := scan.with_name("out.pdf")], text=True
@@ -67,9 +69,7 @@ def test_unasked_it_changes_nothing_and_imports_nothing_heavy(scan):
 
 def test_the_environment_and_standard_streams_as_servers_use_them(scan):
     environment = os.environ | {"DOCRESTORE_MODE": "generic"}
-    done = command(
-        "ocrmypdf", "-q", "--ocr-engine", "none", "-", "-", input=scan.read_bytes(), env=environment
-    )
+    done = command("ocrmypdf", "-q", *NO_OCR, "-", "-", input=scan.read_bytes(), env=environment)
     assert (done.returncode, done.stderr.strip()) == (0, b"")
     (output := scan.with_name("out.pdf")).write_bytes(done.stdout)
     assert streams(output)[0][0][0] == "/JBIG2Decode"

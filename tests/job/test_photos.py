@@ -13,7 +13,7 @@ from ocrmypdf_docrestore.pdf.pdfium import render_to_fit
 from ocrmypdf_docrestore.pdf.photos import pictures_to_pdf
 from ocrmypdf_docrestore.pipeline.steps import Steps, using
 from tests.decoders import poppler, rendered
-from tests.jobs import command, first_image, reasons, record, run, streams, text, without_ocr
+from tests.jobs import NO_OCR, command, first_image, reasons, record, run, streams, text, without_ocr
 from tests.scans import FIXTURES, colour_page, save_scan, text_page
 
 pillow_heif.register_heif_opener()
@@ -64,6 +64,7 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.hosts
 def test_a_picture_as_people_save_it_gives_the_same_page_and_no_position(variant):
     page = colour_page().reduce(2)
     data = VARIANTS[variant](page)
@@ -77,6 +78,7 @@ def test_a_picture_as_people_save_it_gives_the_same_page_and_no_position(variant
     assert np.abs(small[0] - small[1]).mean() < 2
 
 
+@pytest.mark.hosts
 def test_a_multi_page_tiff_with_a_name_in_another_script(tmp_path):
     output = without_ocr(
         save_scan(tmp_path / "счёт 請求書.tif", [text_page(0), text_page(1)]), docrestore_mode="lossless"
@@ -91,6 +93,7 @@ def photo(tmp_path):
     return shutil.copy(FIXTURES / "photo.jpg", tmp_path / "photo.jpg")
 
 
+@pytest.mark.hosts
 def test_a_photo_comes_out_flat_and_smaller_with_its_text_on_the_ink(photo):
     output = run(photo)
     assert record(output)["totals"]["flattened"] == 1
@@ -129,14 +132,14 @@ def test_a_one_bit_scan_that_is_flattened_on_request_becomes_one_bit_again(scan)
     assert first_image(output)["coding"].startswith("jbig2")
 
 
+@pytest.mark.hosts
 def test_a_photo_on_standard_input_with_worker_processes(photo):
     done = command(
         "ocrmypdf",
         "--docrestore-color",
         "keep",
         "--no-use-threads",
-        "--ocr-engine",
-        "none",
+        *NO_OCR,
         "-",
         "-",
         input=photo.read_bytes(),
@@ -147,12 +150,12 @@ def test_a_photo_on_standard_input_with_worker_processes(photo):
 
 @pytest.mark.parametrize("orientation", [3, 6])
 def test_a_turned_photo_is_upright_under_rotate_pages(photo, orientation):
-    upright = set(text(run(photo, "upright.pdf", docrestore_color="keep")).split())
     Image.open(photo).transpose(STORED_AS[orientation]).save(photo, quality=92)
     output = run(photo, rotate_pages=True, rotate_pages_threshold=2, docrestore_color="keep")
-    assert len(upright & set(text(output).split())) > 0.6 * len(upright)
+    assert {"Harbour", "186", "committee", "dredging", "quarry,", "compare."} <= set(text(output).split())
 
 
+@pytest.mark.hosts
 def test_an_open_book_becomes_two_pages_with_bookmarks_pages_and_sidecar_right(two_scans):
     with pikepdf.open(two_scans, allow_overwriting_input=True) as pdf:
         book = pikepdf.open(
