@@ -19,6 +19,8 @@ SAME_PROPORTIONS = 0.002
 SAME_PLACE = (0.97, 0.6)
 """Pages whose small copies correlate this well have their marks in the same places: if the pages differ in
 size, as a flat page does from its photo, and if they do not."""
+RIM = 0.005
+"""Of the page's longer side. PDFium places a turned image only so closely."""
 MOST_SHARED = 0.5
 """Two pages of one photo share less than this of the area of the second."""
 
@@ -41,6 +43,27 @@ def turns_between(source: SeenPage, result: SeenPage) -> int | None:
         return best
     # A page that is blank, or that is more than a picture, cannot have been flattened.
     return None if source.images and _has_marks(before) else possible[0]
+
+
+def slant_between(source: SeenPage, result: SeenPage) -> float:
+    """Return the degrees by which the result's images are turned anticlockwise, quarter turns aside."""
+    return (result.slant - source.slant + 45) % 90 - 45
+
+
+def check_corners(verdict: PageVerdict, source: SeenPage, result: SeenPage) -> None:
+    """Fail a deskewed page unless it is white where it has grown beyond the original."""
+    after = as_grey(result.drawn())
+    width, height = size_of(after)
+    sides = np.array(sorted(source.points, reverse=width > height)) * height / result.points[1]
+    sides += 2 * RIM * max(width, height)
+    turn = cv2.getRotationMatrix2D(sides / 2, slant_between(source, result), 1)
+    turn[:, 2] += ((width, height) - sides) / 2
+    sheet = cv2.warpAffine(np.ones(sides[::-1].round().astype(int), np.uint8), turn, (width, height))
+    before = np.where(sheet, after, np.uint8(255))
+    view = View(before, after, result.points, f"page {result.number + 1} of the result")
+    if (added := cv2.absdiff(before, after)).any():
+        left, top, across, down = cv2.boundingRect(added)
+        verdict.fail("a mark is added", view, view.place((left, top, left + across, top + down)))
 
 
 def continues(source: SeenPage, results: list[SeenPage], following: SeenPage) -> bool:

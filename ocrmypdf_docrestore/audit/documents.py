@@ -151,13 +151,13 @@ class Document:
         """Call this from one thread. What it returns may be used from any."""
         return self._seen_page(self._pdf.pages[number], (self._source, number), number)
 
-    def turned_page(self, number: int, degrees: float) -> SeenPage:
-        """Return a page that has no annotations as it would be if it were deskewed by this angle."""
+    def turned_page(self, number: int, degrees: float, points: tuple[float, float]) -> SeenPage:
+        """Return a page that has no annotations turned anticlockwise, and cut to this size."""
         with pikepdf.new() as copy:
             copy.pages.append(self._pdf.pages[number])
             if isinstance(layers := self._pdf.Root.get("/OCProperties"), pikepdf.Dictionary):
                 copy.Root.OCProperties = copy.copy_foreign(self._pdf.make_indirect(layers))
-            turn_page(copy, copy.pages[0], degrees)
+            turn_page(copy, copy.pages[0], degrees, points)
             copy.save(saved := io.BytesIO())
             return self._seen_page(copy.pages[0], (saved.getvalue(), 0), number)
 

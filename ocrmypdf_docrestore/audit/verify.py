@@ -25,8 +25,8 @@ class _Pair:
     results: list[SeenPage]
     turns: int | None
     """The quarter turns that lay the result on the original, or None if that takes a map."""
-    degrees: float = 0
-    """By which the original has been deskewed, to lie as the result does."""
+    deskewed: SeenPage | None = None
+    """The result as it is shown, if `results` holds it turned back to lie as the original does."""
 
 
 def verify(original: Document, result: Document, reader: Reader, mode: str | None = None) -> Verdict:
@@ -56,7 +56,7 @@ def _pairs(original: Document, result: Document) -> Iterator[_Pair]:
         if at == len(result):
             return
         source, results = original.page(number), [result.page(at)]
-        deskewed, at = _deskewed(original, source, results[0]), at + 1
+        deskewed, at = _turned_back(result, source, results[0]), at + 1
         if deskewed:
             yield deskewed
             continue
@@ -69,14 +69,14 @@ def _pairs(original: Document, result: Document) -> Iterator[_Pair]:
         yield _Pair(source, results, turns)
 
 
-def _deskewed(original: Document, source: SeenPage, result: SeenPage) -> _Pair | None:
-    """Pair a result whose images lie askew with the original turned alike, if its marks are then in place."""
-    degrees = (result.slant - source.slant + 45) % 90 - 45
-    if abs(degrees) < SAME_SLANT or source.annotations:
+def _turned_back(result: Document, source: SeenPage, shown: SeenPage) -> _Pair | None:
+    """Undo the turn of a page whose images lie askew, if that puts its marks where the original's are."""
+    degrees = appearance.slant_between(source, shown)
+    if abs(degrees) < SAME_SLANT or shown.annotations:
         return None
-    turned = original.turned_page(source.number, round(degrees, 2))
-    turns = appearance.turns_between(turned, result)
-    return None if turns is None else _Pair(turned, [result], turns, degrees)
+    level = result.turned_page(shown.number, -degrees, source.points)
+    turns = appearance.turns_between(source, level)
+    return None if turns is None else _Pair(source, [level], turns, shown)
 
 
 def _check(pair: _Pair, reader: Reader, mode: str) -> tuple[PageVerdict, contents.Annotations]:
@@ -84,8 +84,9 @@ def _check(pair: _Pair, reader: Reader, mode: str) -> tuple[PageVerdict, content
     verdict = PageVerdict(source.number + 1, [page.number + 1 for page in results])
     verdict.jbig2 = any(page.jbig2 for page in results)
     verdict.symbol_coding = any(page.symbol_coding for page in results)
-    if pair.degrees:
-        verdict.notes.append("it is deskewed, and is compared with the original turned alike")
+    if pair.deskewed:
+        verdict.notes.append("it is deskewed, and was turned back to be compared")
+        appearance.check_corners(verdict, source, pair.deskewed)
     if pair.turns is None:
         verdict.pixels = "flattened"
         views = appearance.through_maps(verdict, source, results)

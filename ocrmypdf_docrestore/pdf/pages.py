@@ -82,17 +82,22 @@ class ShownImage:
         return self.orientation.displayed(stored[window(self.window)])
 
 
-def turn_page(pdf: pikepdf.Pdf, page: pikepdf.Page, degrees: float) -> None:
+def turn_page(pdf: pikepdf.Pdf, page: pikepdf.Page, degrees: float, sides: Sequence[float] = ()) -> None:
     """Turn what the page shows anticlockwise, on a page that grows to hold its corners.
 
     The content moves into a form: that clips what the page's box hid, and takes patterns along.
+    With `sides`, in points and in any order, the page is cut to that size around its centre instead.
     """
     unit = float(page.obj.get("/UserUnit", 1))
     box = Matrix().scaled(1 / unit, 1 / unit).transform(content_of(page).box)
     turn = Matrix().translated(-box.llx - box.width / 2, -box.lly - box.height / 2) @ Matrix().rotated(
         degrees
     )
-    width, height = (math.ceil(side) for side in (turn.transform(box).width, turn.transform(box).height))
+    width, height = (
+        float(math.ceil(side)) for side in (turn.transform(box).width, turn.transform(box).height)
+    )
+    if sides:
+        width, height = sorted((side / unit for side in sides), reverse=box.width > box.height)
     turn @= Matrix().translated(width / 2, height / 2)
     matrix = " ".join(f"{value:.8f}" for value in turn.shorthand)
     page.contents_coalesce()

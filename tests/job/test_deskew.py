@@ -132,15 +132,22 @@ def test_only_skewed_pages_that_are_read_and_have_no_annotation_are_turned(tmp_p
     assert streams(output)[3][0][1] == streams(source)[3][0][1]
 
 
-def test_verify_fails_a_deskewed_page_that_lost_a_corner_or_a_word(source, ink):
+def test_verify_fails_a_deskewed_page_that_lost_a_corner_or_a_word_or_gained_a_mark_beside_the_sheet(
+    source, ink
+):
     def turned(pdf, page):
         turn_page(pdf, page, -3)
 
     def cut(pdf, page):
         turned(pdf, page)
-        page.contents_add(b" 1 g 0 0 20 30 re f")
+        page.contents_add(b" 1 g 0 0 40 50 re f")
+
+    def marked(pdf, page):
+        turned(pdf, page)
+        page.contents_add(b" 0 g 0 0 3 3 re f")
 
     assert verified(source, edited(source, turned))
+    assert not verified(source, edited(source, marked))
     assert not verified(source, edited(source, cut))
     (less := ink.copy())[300:360, 300:400] = 0
     assert not verified(source, edited(save_scan(source.with_name("less.pdf"), [less]), turned))
