@@ -41,7 +41,7 @@ def _use_every_kernel() -> None:
     import cv2
     import numpy as np
 
-    from ocrmypdf_docrestore import restore
+    from ocrmypdf_docrestore import jbig2, restore
     from ocrmypdf_docrestore.glyphs import Page, cut_apart
     from ocrmypdf_docrestore.glyphs.census import common_shapes
     from ocrmypdf_docrestore.guard import check_page
@@ -56,6 +56,7 @@ def _use_every_kernel() -> None:
     [sheet] = cut_apart([Page.of(noisy.view(np.uint8), 300)])
     [plan] = restore.make_plans([sheet])
     common_shapes([sheet.glyphs], [sheet.glyphs], 2)
+    jbig2.page_stream(sheet.ink())
     grey = 255 - page
     check_page(grey, grey, 300)
     encode([restore.restore(sheet, plan)], plan.entries)
