@@ -85,8 +85,11 @@ def generate_pdfa(
 ) -> Path | None:
     arguments = dict(locals())
     if job := host.Job.of(context.options):
+        from ocrmypdf_docrestore.pipeline.archiving import spare_annotations
+        from ocrmypdf_docrestore.pipeline.outcome import attempt
         from ocrmypdf_docrestore.pipeline.state import State
 
+        attempt("annotations left as they are", spare_annotations, pdf_pages[0])
         state = State.load(context.work_folder)
         if job.settings.keeps_pixels or (state and state.has_flat_pages):  # which have passed the gate
             return host.convert_without_loss(**arguments)

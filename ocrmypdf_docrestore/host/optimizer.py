@@ -57,6 +57,11 @@ class Optimizer:
     def work_folder(self) -> Path:
         return self.context.work_folder
 
+    @property
+    def ghostscript_input(self) -> Path | None:
+        """The file that was given to Ghostscript, if that has run."""
+        return file if (file := self.work_folder / "fix_docinfo.pdf").exists() else None
+
     def run(self, source: Path, target: Path) -> Path:
         """Run the stock optimiser. It leaves alone JBIG2, and any image that has a /Decode array."""
         level = self.context.options.optimize

@@ -11,6 +11,7 @@ _TOLD_BY = ("/Contents", "/T", "/V", "/AS", "/URI", "/JS", "/N", "/QuadPoints", 
 """The entries that hold what an annotation, a field or an action says."""
 _UNSEEN = 2 | 32
 """The annotation flags Hidden and NoView."""
+_PRINT = 4
 MOST_DEPTH = 64
 """Levels of fields, bookmarks or actions. A file with more has a cycle."""
 
@@ -94,6 +95,20 @@ class Extras:
             if isinstance(tree, Dictionary)
             else {}
         )
+
+
+def make_printable(pdf: pikepdf.Pdf) -> bool:
+    """Give the flag Print to each visible link or drawn annotation, and tell whether any lacked it."""
+    lacking = [
+        one
+        for page in pdf.pages
+        for one in _dictionaries(page.obj.get("/Annots"))
+        if not int(one.get("/F", 0)) & (_UNSEEN | _PRINT)
+        and (one.get("/Subtype") == Name.Link or "/AP" in one)
+    ]
+    for one in lacking:
+        one.F = int(one.get("/F", 0)) | _PRINT
+    return bool(lacking)
 
 
 def _fields(fields: object, above: tuple[str, ...]) -> Iterator[Extra]:

@@ -14,6 +14,7 @@ from ocrmypdf_docrestore.pdf.reading import Detached, all_coded_data
 from ocrmypdf_docrestore.pdf.textlayer import compact_checked
 from ocrmypdf_docrestore.pdf.writing import Writer, end_masks_explicitly, shield
 from ocrmypdf_docrestore.pipeline import compliance
+from ocrmypdf_docrestore.pipeline.archiving import warn_of_losses
 from ocrmypdf_docrestore.pipeline.opening import Opened, Source, open_image
 from ocrmypdf_docrestore.pipeline.outcome import Kept, attempt
 from ocrmypdf_docrestore.pipeline.reporting import Result, page_records, report, summary
@@ -54,6 +55,8 @@ def compress(job: Job, state: State, optimizer: Optimizer, steps: Steps, source:
         pages = page_records(state, unreadable, results)
     compliance.require_none_forbidden(output, mode)
     # Report.
+    if optimizer.ghostscript_input:
+        attempt("not compared with Ghostscript's input", warn_of_losses, optimizer.ghostscript_input, output)
     report(job, state, pages, results, source, output)
     return output
 

@@ -34,7 +34,11 @@ def write_inputs(folder):
     save_scan(folder / "one-bit.pdf", [scanned(askew(coverage(lines, width=2480), 1.5))])
     askew(colour_page(1, 30), -1).save(jpeg := folder.parent / "colour.jpg", dpi=(300, 300), quality=85)
     (folder / "colour.pdf").write_bytes(img2pdf.convert(jpeg))
-    return {"photo.jpg": "the pier was 186 metres long", "one-bit.pdf": lines[20], "colour.pdf": prose(30, 1)[12]}
+    return {
+        "photo.jpg": "the pier was 186 metres long",
+        "one-bit.pdf": lines[20],
+        "colour.pdf": prose(30, 1)[12],
+    }
 
 
 @contextmanager

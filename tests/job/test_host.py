@@ -14,7 +14,7 @@ from ocrmypdf_docrestore.host.versions import BEFORE_17
 from ocrmypdf_docrestore.pdf.pdfium import render
 from ocrmypdf_docrestore.pdf.textlayer import compact
 from ocrmypdf_docrestore.pdf.words import invisible_words
-from tests.jobs import character_boxes, first_image, record, run, streams, text
+from tests.jobs import character_boxes, first_image, record, run, streams, text, without_ocr
 from tests.scans import colour_page, prose, save_scan, text_page
 
 
@@ -75,6 +75,26 @@ def test_links_forms_bookmarks_tags_attachments_metadata_and_old_text_survive(sc
             b"attached",
             "Start",
         )
+
+
+@pytest.mark.hosts
+def test_links_and_drawn_notes_survive_ghostscript_and_other_losses_are_named(scan, monkeypatch, caplog):
+    with pikepdf.open(scan) as pdf:
+        look = Dictionary(N=pdf.make_stream(b"0 0 9 9 re f", Subtype=Name.Form, BBox=[0, 0, 9, 9]))
+        notes = [
+            Dictionary(Subtype=Name.Link, A=Dictionary(S=Name.URI, URI="https://example.org")),
+            Dictionary(Subtype=Name.Stamp, AP=look, Contents="do not pay"),
+            Dictionary(Subtype=Name.Widget, AP=look, FT=Name.Tx, T="sum", V="68"),
+        ]
+        for note in notes:
+            note.Rect = [9, 9, 18, 18]
+        pdf.pages[0].Annots = list(map(pdf.make_indirect, notes))
+        pdf.Root.AcroForm = Dictionary(Fields=[pdf.pages[0].Annots[2]])
+        pdf.save(source := scan.with_name("noted.pdf"))
+    monkeypatch.setattr("ocrmypdf._pipeline.speculative_pdfa_conversion", lambda *_: 1 / 0, raising=False)
+    with pikepdf.open(without_ocr(source, output_type="pdfa", docrestore_mode="generic")) as pdf:
+        assert [note.get("/Contents") for note in pdf.pages[0].Annots][:2] == [None, "do not pay"]
+    assert "Ghostscript dropped 1 field to make PDF/A" in caplog.text
 
 
 def test_a_born_digital_page_is_not_touched(tmp_path):
