@@ -17,6 +17,12 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 ADAM_SIZE = 0.2  # the root mean square of a typical Adam step, which Muon's steps are scaled to
 
 
+def halved(device: torch.device) -> torch.autocast:
+    """Compute in 16 bits where the device is quicker at that."""
+    is_quick = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_quick)
+
+
 def orthogonalised(matrices: Tensor) -> Tensor:
     """Each matrix of a stack with its singular values brought near to 1."""
     if matrices.shape[1] > matrices.shape[2]:

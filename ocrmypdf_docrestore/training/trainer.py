@@ -18,7 +18,7 @@ from ocrmypdf_docrestore.training.blocks import Network
 from ocrmypdf_docrestore.training.dewarpnet import DewarpNet
 from ocrmypdf_docrestore.training.lettering import Lettering
 from ocrmypdf_docrestore.training.light import LightNet
-from ocrmypdf_docrestore.training.optimiser import Optimiser
+from ocrmypdf_docrestore.training.optimiser import Optimiser, halved
 from ocrmypdf_docrestore.training.renderer import Batch
 from ocrmypdf_docrestore.training.stock import Parts, Stock, Supplier
 from ocrmypdf_docrestore.training.triage import TriageNet
@@ -121,7 +121,6 @@ def train(run: Run, start: dict[str, Tensor] | None = None) -> Iterator[Report]:
     """Train from the run's checkpoint, or else from `start`, and report each time a checkpoint is saved."""
     run.folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(run.seed)
-    torch.backends.cudnn.benchmark = True
     device = torch.device(run.device)
     network = NETWORKS[run.network]().to(device)
     network.load_state_dict(network.state_dict() | (start or {}))
@@ -137,7 +136,7 @@ def train(run: Run, start: dict[str, Tensor] | None = None) -> Iterator[Report]:
 
     while progress() < 1:
         batch = renderer.reoriented(render(network, next(supply)), MIRRORS[step % len(MIRRORS)])
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+        with halved(device):
             terms = losses(batch, torch.full((), progress(), device=device))
         values = torch.stack(list(terms.values()))
         optimiser.step(values.sum(), progress() + 0.5 / run.steps)

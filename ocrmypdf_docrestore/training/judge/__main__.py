@@ -29,8 +29,8 @@ def main(argv: list[str] | None = None) -> None:
         atlas.build(atlas.installed_faces()).save(arguments.atlas)
     random.seed(arguments.seed)
     torch.manual_seed(arguments.seed)
-    torch.set_float32_matmul_precision("high")
-    torch.backends.cudnn.benchmark = True
+    torch.set_float32_matmul_precision("medium")
+    torch.set_flush_denormal(True)  # The tails of a blur would slow a CPU down severalfold.
     press, network = Press(atlas.Atlas.load(arguments.atlas), torch.device(arguments.device)), Network()
     if arguments.start:
         network.load_state_dict(torch.load(arguments.start, map_location="cpu"))

@@ -93,7 +93,8 @@ def _rivals(own: Tensor, centred: Tensor) -> Tensor:
     count, copies = centred.shape[:2]
     groups = centred.flatten(2).split(list(COPIES), dim=1)
     means = torch.stack([group.mean(1) for group in groups], dim=1)
-    errors = torch.stack([group.var(1).sum(1) / group.shape[1] for group in groups], dim=1)
+    squares = torch.stack([group.square().mean(1).sum(1) for group in groups], dim=1)
+    errors = (squares - means.square().sum(2)) / (squares.new_tensor(COPIES) - 1)
     gaps = ((means[:, None] - means[:, :, None]) ** 2).sum(3)
     gaps = torch.where(gaps > 2 * (errors[:, None] + errors[:, :, None]), gaps, 1e6)
     return (gaps[:, own] * uniform(0.3, 1, centred, count, copies, len(COPIES))).argmin(2)
@@ -116,12 +117,13 @@ def _members(own: Tensor, like: Tensor) -> Tensor:
 
 
 def _entries(before: Tensor, centres: Tensor, means: Tensor, members: Tensor) -> Tensor:
-    """Render each class up to half a pixel off the glyph's phase, or take one of its members as it is."""
+    """Render each class up to half a pixel off the glyph's phase, seldom a whole one; or take a member."""
     count, copies = before.shape[:2]
     sharp = (1 + 4 * SHARPENING) * means - SHARPENING * _beside(means)
     error = uniform(-0.55, 0.55, before, count, copies, 2) * uniform(
         0.2, 1.6, before, count, copies, 1
     ).clamp(max=1)
+    error = error * (1 + sometimes(0.1, before, count, copies, 2))
     rendered = _shifted(sharp, centres + error) > 0.5
     chosen = (members * uniform(0.1, 1, before, count, copies, copies)).argmax(2)
     scene = torch.arange(count, device=before.device)[:, None]
@@ -194,12 +196,9 @@ def _boxes(images: Tensor) -> tuple[Tensor, Tensor]:
 def _shifted(images: Tensor, offsets: Tensor) -> Tensor:
     """Move each image by its (y, x) in pixels, with bilinear interpolation."""
     side = images.shape[-1]
-    places = (
-        torch.arange(side, device=images.device) + 0.5 - offsets.flatten(0, 1)[..., None]
-    ) * 2 / side - 1
-    grid = torch.stack(torch.broadcast_tensors(places[:, 1, None, :], places[:, 0, :, None]), dim=-1)
-    moved = functional.grid_sample(images.flatten(0, 1)[:, None], grid, align_corners=False)
-    return moved.view(images.shape)
+    places = torch.arange(side, device=images.device)
+    weights = (places[:, None] - places - offsets[..., None, None]).abs_().neg_().add_(1).clamp_(min=0)
+    return weights[:, :, 0] @ images @ weights[:, :, 1].mT
 
 
 def _grown(images: Tensor, radius: int) -> Tensor:

@@ -6,6 +6,7 @@ and comes with the likelihoods of a reader who knows the font and the scanner.
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import torch
@@ -55,13 +56,10 @@ class Scenes:
     def read(self, images: Tensor) -> Tensor:
         """Return (scenes, images, family): each character's log-likelihood at its best shift."""
         chances = self.ink_chances.flatten(3).flatten(1, 2)
-        weights, blank = chances.logit().transpose(1, 2), (-chances).log1p().sum(2)[:, None]
-        best = None
-        for y in range(-1, 2):
-            for x in range(-1, 2):
-                scores = images.roll((y, x), (2, 3)).flatten(2) @ weights
-                best = scores if best is None else torch.maximum(best, scores)
-        assert best is not None
+        paper = (1 - chances).log()
+        weights, blank = (chances.log() - paper).unflatten(2, images.shape[2:]), paper.sum(2)[:, None]
+        shifted = (weights.roll((y, x), (2, 3)).flatten(2) for y in (-1, 0, 1) for x in (-1, 0, 1))
+        best = reduce(torch.maximum, (images.flatten(2) @ one.mT for one in shifted))
         return (best + blank).unflatten(2, (len(COPIES), -1)).amax(3)
 
 

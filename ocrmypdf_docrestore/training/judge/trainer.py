@@ -2,6 +2,7 @@
 
 import random
 import time
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
@@ -10,6 +11,7 @@ from torch.nn import functional
 from ocrmypdf_docrestore.training.judge.examples import Examples, examples, turned
 from ocrmypdf_docrestore.training.judge.network import Network
 from ocrmypdf_docrestore.training.judge.scenes import Press
+from ocrmypdf_docrestore.training.optimiser import halved
 
 ZOOMS = {1: 1.0, 2: 0.15, 3: 0.015}
 """Scenes at each zoom, for each one at a zoom of 1."""
@@ -100,7 +102,7 @@ def _orthogonal_step(matrices: list[torch.nn.Parameter], momenta: list[Tensor], 
 
 
 def _odds(network: Network, batch: Examples) -> Tensor:
-    with torch.autocast("cuda", torch.bfloat16, enabled=batch.planes.is_cuda and network.training):
+    with halved(batch.planes.device) if network.training else nullcontext():
         return network(batch.planes.contiguous(memory_format=torch.channels_last), batch.facts).float()
 
 
