@@ -90,11 +90,13 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     own_paper = cv2.morphologyEx(own[surfaces].view(np.uint8), cv2.MORPH_CLOSE, square(WORD_GAP))
     paper = binary_fill_holes(own_paper).view(np.uint8)
 
+    # A staple or a part of a logo weighs as much as two small letters. A job keeps it, but need not have.
+    least_text = LEAST_TEXT * slack**3
     plain = (total(bare) > PLAIN_SHARE * area) & (area > LEAST_SURFACE)
     edge = _print_at_the_edge(as_grey(photo), as_grey(ground), paper) * (SIDE / max(size_of(photo)) / slack)
-    ink = np.maximum(ink, edge * (at_edge := _heavy(edge, WORD_GAP, LEAST_TEXT / 2)))
+    ink = np.maximum(ink, edge * (at_edge := _heavy(edge, WORD_GAP, least_text / 2)))
     words = _heavy(ink, WORD_GAP, LEAST_WORD)
-    wanted = at_edge | (words & paper) | _heavy(ink * plain[nearest], WORD_GAP, LEAST_TEXT)
+    wanted = at_edge | (words & paper) | _heavy(ink * plain[nearest], WORD_GAP, least_text)
     # Writing that runs out of the picture, as on a facing page, takes the rest of its surface with it.
     blocks = cv2.connectedComponents(cv2.dilate(wanted, square(BLOCK_GAP)))[1]
     at_frame = np.isin(blocks, blocks[(wanted & frame) > 0])
