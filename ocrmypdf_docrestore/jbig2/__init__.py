@@ -2,7 +2,7 @@
 
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
 from ocrmypdf_docrestore.jbig2.dictionary import Symbols
-from ocrmypdf_docrestore.jbig2.headers import claiming_lossless, claims_lossless, uses_symbols
+from ocrmypdf_docrestore.jbig2.headers import claiming_lossless, may_be_lossy, uses_symbols
 from ocrmypdf_docrestore.jbig2.segments import globals_stream, page_stream
 from ocrmypdf_docrestore.jbig2.text import Instances
 
@@ -11,8 +11,8 @@ __all__ = [
     "Instances",
     "Symbols",
     "claiming_lossless",
-    "claims_lossless",
     "globals_stream",
+    "may_be_lossy",
     "page_stream",
     "uses_symbols",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocrmypdf_docrestore.jbig2 import generic, integers, mq, refinement, script
+from ocrmypdf_docrestore.jbig2 import adaptive, integers, mq, refinement, script
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
 
 MOST_SYMBOLS = 65_535
@@ -62,7 +62,7 @@ def _dictionary(symbols: Symbols, first: int, last: int, template: int) -> bytes
         (integers.WIDTH_STEP, np.roll(opens, -1), integers.END),
     )
     exports = script.steps(2, (integers.EXPORT_RUN, True, np.array([first, len(ids)])))
-    header = struct.pack(">H", refined << 1 | template << 12) + generic.NOMINAL_AT_PIXELS
+    header = struct.pack(">H", refined << 1 | template << 12) + adaptive.written(adaptive.NOMINAL)
     header += refinement.NOMINAL_AT_PIXELS[template] * refined + struct.pack(">II", len(ids), len(ids))
     both = np.concatenate([body, exports])
     bits = integers.id_bits(last)

@@ -31,8 +31,14 @@ def uses_symbols(stream: bytes) -> bool:
     return any(kind <= LAST_SYMBOLIC for kind, _, _ in segments(stream))
 
 
-def claims_lossless(stream: bytes) -> bool:
-    return any(int.from_bytes(stream[at : at + 1]) & 1 for at in _page_flags(stream))
+def may_be_lossy(stream: bytes) -> bool:
+    """Say whether the stream may differ from the scan that it was made from.
+
+    Symbols may, whoever coded them. Generic coding is exact, although few encoders say so. Ours always does
+    if it can, and is known by stating no resolution, no stripes and no other flag.
+    """
+    tails = [stream[at - 8 : at + 3] for at in _page_flags(stream)]
+    return uses_symbols(stream) or not tails or not all(map(any, tails))
 
 
 def claiming_lossless(stream: bytes) -> bytes:

@@ -8,6 +8,7 @@ with NumPy, and one kernel turns them into decisions.
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
+from ocrmypdf_docrestore.jbig2.adaptive import NOMINAL
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 from ocrmypdf_docrestore.jbig2.generic import put_generic
 from ocrmypdf_docrestore.jbig2.integers import LONGEST_INTEGER, SYMBOL_ID, put_integer, put_symbol_id
@@ -44,10 +45,11 @@ def _put(
     out: np.ndarray, script: np.ndarray, bitmaps: Bitmaps, references: Bitmaps, id_bits: int, template: int
 ) -> int:
     at = len(out) * 0  # not a literal, which would compile each callee twice
+    adaptive = NOMINAL.copy()
     for step in range(len(script)):
         kind, value = script[step, 0], script[step, 1]
         if kind == GENERIC_BITMAP:
-            at = put_generic(out, at, view(bitmaps, value))
+            at = put_generic(out, at, view(bitmaps, value), adaptive)
         elif kind == REFINED_BITMAP:
             reference, top, left = view(references, script[step, 2]), script[step, 3], script[step, 4]
             at = put_refinement(out, at, view(bitmaps, value), reference, top, left, template)

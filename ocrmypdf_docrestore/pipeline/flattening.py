@@ -184,9 +184,9 @@ def _has_lossy_jbig2(page: pikepdf.Page) -> bool:
     """Tell whether the page has JBIG2 that may already differ from its scan, whoever wrote it."""
     if not (streams := [data for one in content_of(page).images if (data := jbig2_data(one.image))]):
         return False
-    from ocrmypdf_docrestore.jbig2 import claims_lossless, uses_symbols
+    from ocrmypdf_docrestore.jbig2 import may_be_lossy
 
-    return any(uses_symbols(data) or not claims_lossless(data) for data in streams)
+    return any(map(may_be_lossy, streams))
 
 
 def _flat_pages(source: int, result: _Flattened) -> Iterator[PreparedPage]:

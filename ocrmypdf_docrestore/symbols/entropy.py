@@ -10,7 +10,7 @@ import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel
 from ocrmypdf_docrestore.glyphs.shapes import Pairs
-from ocrmypdf_docrestore.jbig2 import mq, script
+from ocrmypdf_docrestore.jbig2 import adaptive, mq, script
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 from ocrmypdf_docrestore.jbig2.mq import REFINEMENT_CONTEXTS, REPEAT_SHIFT
 from ocrmypdf_docrestore.jbig2.refinement import TEMPLATES, put_refinement
@@ -36,9 +36,7 @@ def _taps(own: list[tuple[int, int]], entry: list[tuple[int, int]], mask: int) -
     return np.array([(*pixel, 2 << bit) for bit, pixel in enumerate(reversed(pixels)) if mask >> bit & 1])
 
 
-_GENERIC_TAPS = _taps(
-    [(y, x) for y, *xs in [(-2, -2, 3), (-1, -3, 4), (0, -4, 0)] for x in range(*xs)], [], -1
-)
+_GENERIC_TAPS = _taps([*map(tuple, adaptive.NOMINAL[::-1]), *adaptive.FIXED], [], -1)
 _REFINEMENT_TAPS = _taps(
     [(-1, -1), (-1, 0), (-1, 1), (0, -1)],
     [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1)],

@@ -34,6 +34,17 @@ def test_generic_page_round_trips(seed, height, width, density):
     assert not uses_symbols(stream)
 
 
+@pytest.mark.parametrize("period", [(0, 7), (5, 3), (6, -8)])
+def test_adaptive_pixels_move_to_where_a_pattern_repeats(period, monkeypatch):
+    page, (down, across) = np.pad(noise(np.random.default_rng(0), 300, 300), 20), period
+    for y, x in np.argwhere(np.pad(noise(np.random.default_rng(1), 290, 280, 0.97), 30)).tolist():
+        page[y, x] = page[y - down, x - across]
+    stream = page_stream(page)
+    assert np.array_equal(jbig2dec(stream), page)
+    monkeypatch.setattr("ocrmypdf_docrestore.jbig2.generic.WORTH_A_MOVE", 0)
+    assert len(stream) < 0.85 * len(page_stream(page))
+
+
 def test_a_large_page_is_coded_in_bands(monkeypatch):
     page = np.pad(noise(np.random.default_rng(0), 50, 30), 4)
     whole = page_stream(page)

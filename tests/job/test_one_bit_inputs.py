@@ -194,3 +194,15 @@ def test_blank_and_black_pages(tmp_path, colour):
         add_page(pdf, ink, A=image(pdf, ink, "raw"))
     pdf.save(tmp_path / "in.pdf", compress_streams=False)
     assert (poppler(without_ocr(tmp_path / "in.pdf"))[0] == colour).all()
+
+
+@pytest.mark.parametrize("resolution", [11811, 0])
+def test_generic_jbig2_is_restored_unless_it_is_our_own_lossy_stream(tmp_path, resolution, clean):
+    pdf, stream = pikepdf.new(), jbig2.page_stream(text_page())
+    scan = image(pdf, text_page(), "jbig2")
+    scan.write(stream[:19] + 2 * resolution.to_bytes(4) + stream[27:], filter=Name.JBIG2Decode)
+    add_page(pdf, text_page(), A=scan)
+    pdf.save(tmp_path / "in.pdf")
+    output = without_ocr(tmp_path / "in.pdf")
+    assert (streams(output) == clean) == bool(resolution)
+    assert ("changes must not add up" in reasons(output)) != bool(resolution)
