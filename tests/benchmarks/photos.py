@@ -112,7 +112,7 @@ def score(
                     (Path(chosen) / truth.name).symlink_to(truth)
                 if not any(folder.glob(f"{photo.stem}.*")):
                     method(photo, folder / photo.stem)
-            judge = [sys.executable, str(shared / "tools/score_photos.py"), chosen, str(folder)]
+            judge = [sys.executable, "-m", "tests.judges.score_photos", chosen, str(folder)]
             table = subprocess.run(judge, check=True, capture_output=True, text=True).stdout
         folder.with_suffix(".txt").write_text(table)
         print(f"{results.name:12} {name:9}", " ".join(table.splitlines()[-1].split()), flush=True)
