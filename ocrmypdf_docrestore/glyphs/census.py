@@ -27,10 +27,6 @@ class Census:
         ends = np.cumsum([page.size for page in pages])
         return cls(measure(everything.take(first)), np.bincount(kinds), np.split(kinds, ends[:-1]))
 
-    def mean(self, values: Sequence[np.ndarray]) -> np.ndarray:
-        """Return, for each glyph, the mean of a value that each of its copies has."""
-        return np.bincount(np.concatenate(self.kinds), np.concatenate(values)) / self.copies
-
     def largest(self, values: Sequence[np.ndarray]) -> np.ndarray:
         """Return, for each glyph, the largest of the whole numbers that its copies have on each page."""
         result = np.zeros(self.glyphs.size, np.int64)

@@ -11,16 +11,16 @@ from ocrmypdf_docrestore.glyphs.templates import MARGIN, PHASES, STEPS, Template
 from ocrmypdf_docrestore.jbig2.bitmaps import view
 from ocrmypdf_docrestore.workers import in_parts
 
-SEED_TOLERANCES = (0.5, 0.4)
+SEED_TOLERANCES = (0.45, 0.35)
 """In each round, a glyph joins a class if at most this many pixels differ for each pixel of its outline. A
 shift of half a pixel alone gives 0.25."""
 CANDIDATES = 3
 """This many classes are tried for each glyph."""
 LARGE_CLASS = 12
 """With this many members a class's mean is steady, and their misfit is the scanner's noise."""
-NOISE_FACTOR = 3.0
+NOISE_FACTOR = 6.0
 """A glyph is typical of a class up to this many times the document's median misfit."""
-MISFIT_FOR_SIZE = 0.07
+MISFIT_FOR_SIZE = 0.12
 """However noisy the document, the limit is at most this for each pixel of the glyph's longer side."""
 FEWEST_VOTES = 4
 """Tesseract may misread a shape once or twice. This many members that it read alike are one character."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from ocrmypdf_docrestore.compiled import kernel
 from ocrmypdf_docrestore.imaging.components import Components, components
@@ -17,16 +16,6 @@ CELL = 0.06
 CROWDED = 2.6
 """An area is texture if it has more components and holes than this for each cell, over 5 x 5 cells. Dense 6
 pt text has 1.7, and a 50 lpi screen has 9."""
-NEIGHBOURS = 12
-"""This many pieces of ink, the glyph among them, are looked at around each glyph."""
-MARK_SIZE, MARK_GAP = 0.65, 0.35
-"""An accent's size and its distance are at most these shares of its glyph's longer side."""
-MARK_BESIDE_BASE = 0.8
-"""A glyph may be an accent up to this share of its neighbour's size, as a bold breve over an e is."""
-TALLEST_ACCENT = 0.5
-"""A mark that is taller than this share of a glyph is a letter of the next line."""
-SMALLEST_ACCENT, STEM_WIDTH = 0.2, 0.6
-"""Under these shares of a glyph's longer side, a mark is a speck and the glyph is the stem of an i."""
 MOST_GLYPHS = 60_000
 """A page with more glyphs is not taken apart. A broadsheet of small advertisements has about 50,000."""
 MOST_EDGES = 10_000_000
@@ -39,14 +28,6 @@ class Parts:
     glyphs: Bitmaps
     corners: np.ndarray
     """(n, 2): the top and left of each glyph."""
-    surroundings: np.ndarray
-    """For each glyph, the size in pixels of the tall letters around it."""
-    marked: np.ndarray
-    """For each glyph, whether a smaller mark lies over, under or in it: an accent, a dot or a fragment."""
-    is_mark: np.ndarray
-    """For each glyph, whether it is itself such a mark on a larger one."""
-    accented: np.ndarray
-    """For each glyph, whether it is no stem and has a mark of an accent's size over or under it."""
     texture: np.ndarray
     """For each cell, whether it holds halftone, dither or noise."""
     cell: int
@@ -57,8 +38,7 @@ class Parts:
     @classmethod
     def none(cls, past_limit: str = "") -> "Parts":
         nowhere = np.zeros((0, 2), np.int64)
-        nothing = np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0, bool), np.zeros(0, bool)
-        return cls(blank(nowhere), nowhere, *nothing, np.ones((1, 1), bool), 1 << 30, past_limit)
+        return cls(blank(nowhere), nowhere, np.ones((1, 1), bool), 1 << 30, past_limit)
 
 
 def take_apart(ink: np.ndarray, dpi: float) -> Parts:
@@ -85,43 +65,8 @@ def take_apart(ink: np.ndarray, dpi: float) -> Parts:
     glyphs, numbers = blank(shapes[chosen]), np.full(len(shapes), -1)
     numbers[chosen] = np.arange(len(chosen))
     _cut_out(found, numbers, glyphs)
-    marks = found.boxes[found.inked & (found.areas > 1) & ~crowded[cells]]
     texture = cv2.dilate(crowded.view(np.uint8), np.ones((3, 3))) > 0
-    return Parts(glyphs, found.boxes[chosen, :2], *_surroundings(found.boxes[chosen], marks), texture, cell)
-
-
-def _surroundings(
-    glyphs: np.ndarray, others: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Find the fields of Parts from `surroundings` to `accented`, by the boxes of glyphs and all ink."""
-    if not len(glyphs) or not len(others):
-        none = np.zeros(len(glyphs), bool)
-        return np.zeros(len(glyphs), np.int64), none, none, none
-    tree = KDTree(others[:, :2] + others[:, 2:], balanced_tree=False)
-    near = others[tree.query(glyphs[:, :2] + glyphs[:, 2:], NEIGHBOURS)[1].clip(max=len(others) - 1)]
-    sizes = (glyphs[:, 2:] - glyphs[:, :2]).max(axis=1)
-    near_sizes = (near[..., 2:] - near[..., :2]).max(axis=2)
-    gaps = np.maximum(near[..., :2] - glyphs[:, None, 2:], glyphs[:, None, :2] - near[..., 2:])
-    along = int((gaps[:, 1:4, 0] < 0).sum() >= (gaps[:, 1:4, 1] < 0).sum())  # the axis of the lines
-    stacked = (gaps[..., along] <= 0) & (gaps[..., 1 - along] <= MARK_GAP * sizes[:, None])
-    marks = stacked & (near_sizes <= MARK_SIZE * sizes[:, None])
-    bases = (gaps[..., along] < 0) & (gaps[..., 1 - along] <= MARK_GAP * near_sizes)
-    bases &= MARK_BESIDE_BASE * near_sizes >= sizes[:, None]
-    bases &= gaps[..., 1 - along] >= 0
-    bases &= (glyphs[:, 2:] - glyphs[:, :2])[:, 1 - along, None] <= TALLEST_ACCENT * near_sizes
-    accents = (gaps[..., along] < 0) & (gaps[..., 1 - along] >= 0)
-    accents &= gaps[..., 1 - along] <= MARK_GAP * sizes[:, None]
-    accents &= (near_sizes <= MARK_BESIDE_BASE * sizes[:, None]) & (
-        near_sizes >= SMALLEST_ACCENT * sizes[:, None]
-    )
-    accents &= (near[..., 2:] - near[..., :2])[..., 1 - along] <= TALLEST_ACCENT * sizes[:, None]
-    wide = (glyphs[:, 2:] - glyphs[:, :2]).min(axis=1) > STEM_WIDTH * sizes
-    return (
-        np.sort(near_sizes, axis=1)[:, -2],
-        marks.any(axis=1),
-        bases.any(axis=1),
-        wide & accents.any(axis=1),
-    )
+    return Parts(glyphs, found.boxes[chosen, :2], texture, cell)
 
 
 @kernel

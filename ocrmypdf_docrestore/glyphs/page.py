@@ -12,8 +12,9 @@ from ocrmypdf_docrestore.glyphs.extraction import Parts, take_apart
 from ocrmypdf_docrestore.guard.bound import breaches, radius_for
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, join, paint
 
-REPAIRS = 6
-"""Breaches are repaired for this many rounds. A glyph that is put back can put its neighbour in breach."""
+REPAIRS = (0, 0, 4, 12, 40, 120, 400)
+"""In each round, the scan comes back for this many pixels around a breach. A glyph that is put back can put
+its neighbour in breach, and the piece that split a word may lie beside the piece that is reported."""
 
 
 @dataclass(frozen=True)
@@ -84,17 +85,8 @@ class Page:
         spans = [(n, *span) for n, cuts in enumerate(columns) for span in pairwise(cuts or (0, widths[n]))]
         table = np.array(spans, np.int64).reshape(-1, 3)
         glyphs, offsets = pieces(self.glyphs, table)
-        whole = table[:, 0]
-        corners = self.corners[whole] + offsets
-        parts = replace(
-            self.parts,
-            glyphs=glyphs,
-            corners=corners,
-            surroundings=self.parts.surroundings[whole],
-            marked=self.parts.marked[whole],
-            is_mark=self.parts.is_mark[whole],
-            accented=self.parts.accented[whole],
-        )
+        corners = self.corners[table[:, 0]] + offsets
+        parts = replace(self.parts, glyphs=glyphs, corners=corners)
         return replace(self, parts=parts, glyphs=glyphs, corners=corners)
 
     def rolled_back(self, boxes: np.ndarray) -> "Page":
@@ -105,11 +97,11 @@ class Page:
     def within_bound(self) -> "Page":
         """Check the composed page, and give back its scanned pixels wherever it breaks the bound."""
         page, scan = self, self.scan.unpack()
-        for _ in range(REPAIRS):
+        for margin in REPAIRS:
             boxes = breaches(scan, page.ink(), self.radius)
             if not len(boxes):
                 return page
-            page = page._with_scanned(boxes)
+            page = page._with_scanned(boxes + margin * np.array([-1, -1, 1, 1]))
         return self.unrestored()
 
     def _with_scanned(self, boxes: np.ndarray) -> "Page":

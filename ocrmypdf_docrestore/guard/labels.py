@@ -8,10 +8,16 @@ import numpy as np
 
 from ocrmypdf_docrestore.guard.reading import CONFIDENT, Reading
 
-UNREAD = -1
-"""The label of a glyph that is in no confidently read word, or is part of a character that is not plain."""
+UNWITNESSED, ON_LEGIBLE_PAGE, READ, IN_LANGUAGE = range(4)
+"""How well Tesseract knows a glyph. It may be no witness at all; have read the page but not this word; have
+read the word confidently; or have read the glyph as a small letter in a word of the page's language."""
+KNOWN_WORD, FEWEST_LETTERS = 90, 3
+"""From this confidence and this many small letters, Tesseract knows a word. Nine in ten of the small letters
+of prose are in such words, and one in a hundred of those of random strings."""
 MAIN_PIECE = 0.6
 """A glyph with this share of its character's ink stands for the character, as the stem of an i does."""
+IN_PIECES = 'ij:;!?=%"“”ы'
+"""The plain characters that are printed in several pieces."""
 
 
 @dataclass(frozen=True)
@@ -23,8 +29,13 @@ class Spelling:
     characters: np.ndarray
     """The code point of the character that it is part of, or 0 if its word is doubtful or not matched."""
     labels: np.ndarray
-    """For the main piece of a character, its code point, less any accent that stands apart.
-    Any other glyph has 0 or `UNREAD`."""
+    """For the main piece of a character, its code point, less any accent that stands apart. Otherwise 0."""
+    standings: np.ndarray
+    """From `UNWITNESSED` to `IN_LANGUAGE`."""
+
+    @classmethod
+    def blank(cls, count: int, standing: int = UNWITNESSED) -> "Spelling":
+        return cls(*(np.full(count, start) for start in (-1, 0, 0, standing)))
 
 
 def spell(reading: Reading, boxes: np.ndarray, areas: np.ndarray) -> Spelling:
@@ -33,18 +44,23 @@ def spell(reading: Reading, boxes: np.ndarray, areas: np.ndarray) -> Spelling:
     A word is matched if its glyphs fall into as many columns as it has characters. Touching or broken
     letters change that count, and leave the word without labels.
     """
-    spelling = Spelling(*(np.full(len(boxes), start) for start in (-1, 0, UNREAD)))
+    spelling = Spelling.blank(len(boxes), ON_LEGIBLE_PAGE)
     x, y = np.ascontiguousarray((boxes[:, :2] + boxes[:, 2:]).T / 2)
     spans = boxes[:, [[0, 2], [1, 3], [2, 0], [3, 1]][reading.turns]] * (1 if reading.turns < 2 else -1)
+    is_prose = _is_prose(reading)
     for number, word in enumerate(reading.words):
         left, top, right, bottom = word.box
         own = np.flatnonzero((x >= left) & (x < right) & (y >= top) & (y < bottom) & (spelling.words < 0))
         spelling.words[own] = number
         if word.confidence < CONFIDENT:
             continue
-        spelling.labels[own] = 0 if all(map(is_plain, map(ord, word.text))) else UNREAD
+        known = is_prose and sum(map(str.islower, word.text)) > 1 and not any(map(str.isdigit, word.text))
         columns = _columns(own[np.argsort(spans[own, 0])].tolist(), spans)
         if len(columns) != len(word.text):
+            standings = [_standing(character, known) for character in word.text]
+            spelling.standings[own] = min(standings)
+            for column in columns[1:-1] if min(standings) else ():  # past a capital and a comma
+                spelling.standings[column] = min(standings[1:-1] or standings)
             continue
         backwards = unicodedata.bidirectional(word.text[0]) in ("R", "AL")
         for character, column in zip(word.text[::-1] if backwards else word.text, columns, strict=True):
@@ -52,10 +68,26 @@ def spell(reading: Reading, boxes: np.ndarray, areas: np.ndarray) -> Spelling:
             letter = unicodedata.normalize("NFD", character)[0] if len(column) > 1 else character
             for glyph in column:
                 spelling.characters[glyph] = ord(character)
-                spelling.labels[glyph] = 0 if is_plain(ord(character)) else UNREAD
                 if areas[glyph] >= MAIN_PIECE * ink:
-                    spelling.labels[glyph] = ord(letter)
+                    spelling.labels[glyph], spelling.standings[glyph] = ord(letter), _standing(letter, known)
+                else:  # A piece that the character does not explain may be an accent that was overlooked.
+                    spelling.standings[glyph] = READ if character in IN_PIECES else UNWITNESSED
+    if not reading.is_legible:
+        spelling.standings[:] = UNWITNESSED
     return spelling
+
+
+def _is_prose(reading: Reading) -> bool:
+    """Say whether most small letters are in words that Tesseract knows, so that the page has a language."""
+    words = [(sum(map(str.islower, word.text)), word.confidence) for word in reading.words]
+    known = sum(count for count, confidence in words if count >= FEWEST_LETTERS and confidence >= KNOWN_WORD)
+    return 2 * known > sum(count for count, _ in words)
+
+
+def _standing(character: str, in_known_word: bool) -> int:
+    if not is_plain(ord(character)):
+        return UNWITNESSED
+    return IN_LANGUAGE if in_known_word and character.islower() else READ
 
 
 def is_plain(code: Any) -> Any:

@@ -18,8 +18,6 @@ import numpy as np
 from ocrmypdf_docrestore.guard.reading import Reading, parse_hocr
 from ocrmypdf_docrestore.refusal import RefusalError
 
-LEGIBLE_SHARE = 0.6
-"""With fewer of its characters read confidently, a page may be lying on its side or its head."""
 _ONE_LINE = "--psm 7 -c tessedit_do_invert=0 -c load_system_dawg=0 -c load_freq_dawg=0"
 """Each image is one line of dark text, and no word list may correct what stands there."""
 
@@ -46,7 +44,7 @@ class Reader:
         if like is not None:
             return self._read_turned(grey, dpi, like.turns)
         reading = known or self._read_turned(grey, dpi, 0)
-        if reading.confident_characters > LEGIBLE_SHARE * reading.characters:
+        if reading.is_legible:
             return reading
         turns = self._turns_to_upright(grey, dpi)
         if turns == reading.turns:

@@ -12,6 +12,9 @@ from ocrmypdf_docrestore.imaging.boxes import Box
 CONFIDENT = 70
 """A word counts as read from this confidence, of 100. Tesseract rarely reaches it on junk or turned text."""
 
+LEGIBLE_SHARE = 0.6
+"""With fewer of its characters read confidently, a page is in another script, or lies on its side."""
+
 _WORD_TITLE = re.compile(r"bbox (-?\d+) (-?\d+) (-?\d+) (-?\d+).*x_wconf (-?\d+)")
 
 
@@ -35,6 +38,10 @@ class Reading:
     @property
     def confident_characters(self) -> int:
         return sum(len(word.text) for word in self.words if word.confidence >= CONFIDENT)
+
+    @property
+    def is_legible(self) -> bool:
+        return self.confident_characters > LEGIBLE_SHARE * self.characters
 
     def scaled(self, factor: float) -> "Reading":
         """Return the reading with boxes for the same image at `factor` times the size."""

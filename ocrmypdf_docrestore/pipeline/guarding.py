@@ -65,7 +65,7 @@ def restore_guarded(
         spell(read.get(number, Reading(())), sheet.boxes, pack(sheet.glyphs).frames[:, 3])
         for number, sheet in enumerate(sheets)
     ]
-    plans = restore.make_plans(sheets, [spelling.labels for spelling in spellings])
+    plans = restore.make_plans(sheets, spellings)
     proposals = list(each(lambda number: (restorer or restore.restore)(sheets[number], plans[number]), read))
 
     # The guard finds the entries in the restored pixels, so that it need not trust the plans.

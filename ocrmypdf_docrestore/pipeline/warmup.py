@@ -45,6 +45,8 @@ def _use_every_kernel() -> None:
     from ocrmypdf_docrestore.glyphs import Page, cut_apart
     from ocrmypdf_docrestore.glyphs.census import common_shapes
     from ocrmypdf_docrestore.guard import check_page
+    from ocrmypdf_docrestore.guard.labels import IN_LANGUAGE, Spelling
+    from ocrmypdf_docrestore.jbig2.adaptive import best_pixels
     from ocrmypdf_docrestore.symbols import encode
 
     page = np.zeros((300, 800), np.uint8)
@@ -54,9 +56,10 @@ def _use_every_kernel() -> None:
         )
     noisy = cv2.blur(page, (3, 3)) + np.random.default_rng(0).normal(0, 12, page.shape) > 128
     [sheet] = cut_apart([Page.of(noisy.view(np.uint8), 300)])
-    [plan] = restore.make_plans([sheet])
+    [plan] = restore.make_plans([sheet], [Spelling.blank(sheet.glyphs.size, IN_LANGUAGE)])
     common_shapes([sheet.glyphs], [sheet.glyphs], 2)
     jbig2.page_stream(sheet.ink())
+    best_pixels(noisy[:60, :60].view(np.uint8))
     grey = 255 - page
     check_page(grey, grey, 300)
     encode([restore.restore(sheet, plan)], plan.entries)

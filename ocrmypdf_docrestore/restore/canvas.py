@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ocrmypdf_docrestore.compiled import kernel, leaf
-from ocrmypdf_docrestore.glyphs.shapes import Pairs
 from ocrmypdf_docrestore.guard.bound import within_bound
-from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paste, view
+from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, view
 
 _CROSS = 0b010_101_010
 _CENTRE = 0b000_010_000
@@ -87,14 +86,12 @@ def _change_overlap(canvas: Canvas, own: int, y: int, x: int) -> bool:
 
 
 @kernel
-def move(canvas: Canvas, glyphs: Bitmaps, corners: np.ndarray, entries: Bitmaps, pairs: Pairs) -> None:
-    """Bring each paired glyph, in `glyphs` and on the canvas, as near to its entry as the bound allows."""
+def move(canvas: Canvas, glyphs: Bitmaps, corners: np.ndarray, targets: Bitmaps) -> None:
+    """Bring each glyph, in `glyphs` and on the canvas, as near to its target as the bound allows."""
     height, width = canvas.ink.shape
-    for index in range(len(pairs.glyphs)):
-        glyph = view(glyphs, pairs.glyphs[index])
-        top, left = corners[pairs.glyphs[index], 0], corners[pairs.glyphs[index], 1]
-        target = np.zeros(glyph.shape, np.uint8)
-        paste(view(entries, pairs.entries[index]), target, pairs.corners[index, 0], pairs.corners[index, 1])
+    for index in range(len(corners)):
+        glyph, target = view(glyphs, index), view(targets, index)
+        top, left = corners[index, 0], corners[index, 1]
         flipped = refused = True
         while flipped and refused:
             flipped = refused = False

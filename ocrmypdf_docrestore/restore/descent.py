@@ -13,6 +13,8 @@ from ocrmypdf_docrestore.symbols.entropy import Prior
 
 SCANNER_VARIANCE = 0.2
 """This is the variance of the scanner's blur, in square pixels."""
+HELD_TRUST = 0.25
+"""The scanner's term counts this much where the bound and the judge already keep a page near its scan."""
 ROOM = 8
 """This many pixels around a glyph hold the context of every pixel that has one of the glyph's in its own."""
 SWEEPS = 2
@@ -60,7 +62,7 @@ def descend(
 def _sweep(
     canvas: Canvas, glyph: np.ndarray, top: int, left: int, planes: np.ndarray, prior: Prior, held: bool
 ) -> None:
-    original, ink, own = canvas.original, canvas.ink, planes[0]
+    original, ink, own, trust = canvas.original, canvas.ink, planes[0], HELD_TRUST if held else 1.0
     for y in range(max(0, 2 - top), min(glyph.shape[0], ink.shape[0] - 2 - top)):
         for x in range(max(0, 2 - left), min(glyph.shape[1], ink.shape[1] - 2 - left)):
             row, column, page_y, page_x = y + ROOM, x + ROOM, top + y, left + x
@@ -70,7 +72,7 @@ def _sweep(
             if held and neighbourhood(ink, page_y, page_x) != neighbourhood(original, page_y, page_x):
                 continue
             change = _prior_change(planes, prior.bits, prior.taps, prior.base, row, column)
-            if change >= 0 or change + _scan_change(original, ink, page_y, page_x) >= 0:
+            if change >= 0 or change + trust * _scan_change(original, ink, page_y, page_x) >= 0:
                 continue
             if not held:
                 ink[page_y, page_x] ^= 1

@@ -23,18 +23,6 @@ WINDOW, LARGEST_GLYPH = 32, 30
 BATCH = 64
 """Glyphs in one run of the network. Their windows fit into the processor's cache."""
 
-SURE_ALONE = 5.0
-"""The log-odds that a change needs when the judge is the only witness. Training weighs a swap twelve times,
-so 0 is far better than an even chance."""
-SURE_IN_WORD = -1.0
-"""The log-odds that suffice in a confidently read word, which the word guard checks."""
-SURE_WITH_LABEL = -2.0
-"""The log-odds that suffice when Tesseract confidently read the glyph as the character of its class."""
-SURE_PAST_LIMITS = 0.0
-"""With these log-odds, a small letter whose label agrees with its class need not keep to `limits`."""
-CLEAN = 0.02
-"""On a page with more noise than this, Tesseract confuses the same look-alikes and is no second witness."""
-
 
 class Evidence(NamedTuple):
     """What a document says about its characters: each class, followed by each glyph that is in none."""

@@ -12,14 +12,13 @@ from ocrmypdf_docrestore.glyphs.packed import Packed, difference, popcount, wind
 from ocrmypdf_docrestore.glyphs.search import aligned
 from ocrmypdf_docrestore.glyphs.shapes import Pairs, Shapes
 from ocrmypdf_docrestore.glyphs.templates import PHASES, STEPS, Templates, misfit
-from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, blank, view
-from ocrmypdf_docrestore.restore.limits import ALLOWANCE, FREE, FROZEN
+from ocrmypdf_docrestore.jbig2.bitmaps import view
 from ocrmypdf_docrestore.symbols.dictionary import Dictionary
 from ocrmypdf_docrestore.workers import in_parts
 
 NEARLY_AS_WELL = 1.5
 """A rival matters when its total misfit is within this factor of the best."""
-GOOD_ENOUGH = 3.0
+GOOD_ENOUGH = 8.0
 """Another class of the same shape will do when its total misfit is within this factor of the best."""
 SLACK = 0.1
 """This is added to both, since a misfit can be 0. It is about one pixel that is well on the wrong side."""
@@ -29,22 +28,18 @@ CHANGE_BITS = 0.04
 """Each changed pixel costs this, so that of entries that cost the same, the nearest to the scan is kept."""
 MOST_STUCK = 8
 """With more pixels left behind, the entry is hardly better than any other."""
-RESIZE = 0.35
-"""A move may change the spread of the ink by this many pixels, at a radius of 1. An O is a wider 0."""
-DRIFT = 0.5
-"""Of a steady glyph's row or column, only this share may come or go, so that no edge shifts."""
+RESIZE = 0.5
+"""A move may change the spread of the ink by this many pixels, at a radius of 1."""
 
 
-def admitted(
-    classes: Classes, names: np.ndarray, labels: np.ndarray, freedom: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def admitted(classes: Classes, names: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return `classes.candidates` with -1 for each that is ruled out, and the glyphs that rivals contend for.
 
     `names` and `labels` are the characters that the classes and the glyphs were read as, or 0.
     """
     best = classes.totals.min(axis=1, keepdims=True)
     typical = (classes.peaks <= classes.limits[:, None]) & (classes.totals <= GOOD_ENOUGH * best + SLACK)
-    typical &= (freedom > FROZEN)[:, None] & typical[:, :1]
+    typical &= typical[:, :1]
     gaps = np.zeros(typical.shape)
     columns = classes.candidates, classes.places, typical, gaps
     in_parts(len(gaps), lambda part: _gaps(classes.templates, *(column[part] for column in columns)))
@@ -88,18 +83,18 @@ def nearest(pool: Shapes, moves: tuple[Pairs, np.ndarray], learned: Dictionary) 
 
 
 def offered(
-    glyphs: Shapes, admitted: np.ndarray, freedom: np.ndarray, pool: Shapes, owners: np.ndarray, radius: int
+    glyphs: Shapes, admitted: np.ndarray, pool: Shapes, owners: np.ndarray, radius: int
 ) -> tuple[Pairs, np.ndarray]:
     """Return each move onto an entry of an `admitted` class, and the bits that the glyph then costs."""
     starts = np.searchsorted(owners, np.arange(admitted.max(initial=0) + 2))
-    longest, new = glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0), _profiles(pool.bitmaps)
+    longest = glyphs.sizes.max(initial=0) + pool.sizes.max(initial=0)
 
     def of_part(part: slice) -> tuple[Pairs, np.ndarray]:
         own, classes = glyphs.take(part), admitted[part]
         room = np.diff(starts)[classes[classes >= 0]].sum()
         pairs, bits = Pairs.unpaired(room), np.empty(room)
-        old, rows = _profiles(own.bitmaps), np.zeros((2, longest + 8), np.uint64)
-        count = _moves(own, classes, freedom[part], pool, starts, old, new, radius, rows, pairs, bits)
+        rows = np.zeros((2, longest + 8), np.uint64)
+        count = _moves(own, classes, pool, starts, radius, rows, pairs, bits)
         pairs.glyphs[:count] += part.start
         return pairs.take(np.arange(count)), bits[:count].copy()
 
@@ -111,11 +106,8 @@ def offered(
 def _moves(
     glyphs: Shapes,
     admitted: np.ndarray,
-    freedom: np.ndarray,
     pool: Shapes,
     starts: np.ndarray,
-    old: Bitmaps,
-    new: Bitmaps,
     radius: int,
     rows: np.ndarray,
     pairs: Pairs,
@@ -125,17 +117,11 @@ def _moves(
     for glyph in range(len(admitted)):
         for own in admitted[glyph]:
             for entry in range(starts[own], starts[own + 1] if own >= 0 else 0):
+                taller = abs(glyphs.spreads[glyph, 0] - pool.spreads[entry, 0])
+                if max(taller, abs(glyphs.spreads[glyph, 1] - pool.spreads[entry, 1])) > RESIZE * radius:
+                    continue
                 corner = aligned(glyphs.centres, glyph, pool.centres, entry)
                 changed = difference(glyphs.packed, glyph, pool.packed, entry, *corner)
-                allowed = changed <= ALLOWANCE[freedom[glyph]]
-                for axis in range(2):
-                    allowed &= abs(glyphs.spreads[glyph, axis] - pool.spreads[entry, axis]) <= RESIZE * radius
-                    if allowed and freedom[glyph] < FREE:
-                        allowed = _steady(
-                            view(old, 2 * glyph + axis), view(new, 2 * entry + axis), corner[axis]
-                        )
-                if not allowed:
-                    continue
                 pixels = stuck_pixels(glyphs.packed, glyph, pool.packed, entry, *corner, radius, was, now)
                 pixels += abs(glyphs.euler_numbers[glyph] - pool.euler_numbers[entry])
                 if pixels <= MOST_STUCK:
@@ -146,38 +132,6 @@ def _moves(
                     pairs.corners[count, 0], pairs.corners[count, 1] = corner
                     count += 1
     return count
-
-
-def _profiles(bitmaps: Bitmaps) -> Bitmaps:
-    """Make two upright strips of counts for each bitmap: the ink in each row, and in each column."""
-    strips = blank(np.column_stack([bitmaps.shapes.ravel(), np.ones(2 * bitmaps.size, np.int64)]))
-    profiles = Bitmaps(np.zeros(len(strips.pixels), np.int16), strips.frames)
-    _count_lines(bitmaps, profiles)
-    return profiles
-
-
-@kernel
-def _count_lines(bitmaps: Bitmaps, profiles: Bitmaps) -> None:
-    for index in range(len(bitmaps.frames)):
-        bitmap, rows, columns = view(bitmaps, index), view(profiles, 2 * index), view(profiles, 2 * index + 1)
-        for y in range(bitmap.shape[0]):
-            for x in range(bitmap.shape[1]):
-                rows[y, 0] += bitmap[y, x]
-                columns[x, 0] += bitmap[y, x]
-
-
-@leaf
-def _steady(old: np.ndarray, new: np.ndarray, offset: int) -> bool:
-    """Say whether each line changes by little, compared with the fullest of itself and its neighbours."""
-    for line in range(min(0, offset), max(len(old), offset + len(new))):
-        was = old[line, 0] if 0 <= line < len(old) else 0
-        now = new[line - offset, 0] if 0 <= line - offset < len(new) else 0
-        fullest = 1
-        for near in range(max(line - 1, 0), min(line + 2, len(old))):
-            fullest = max(fullest, old[near, 0])
-        if abs(now - was) > DRIFT * fullest:
-            return False
-    return True
 
 
 @leaf

@@ -13,9 +13,9 @@ from ocrmypdf_docrestore.glyphs.census import Census
 from ocrmypdf_docrestore.glyphs.classes import class_labels, classify
 from ocrmypdf_docrestore.glyphs.page import PackedInk, Page
 from ocrmypdf_docrestore.glyphs.shapes import Pairs, differing, trimmed
-from ocrmypdf_docrestore.guard.labels import UNREAD, is_plain
+from ocrmypdf_docrestore.guard.labels import Spelling
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
-from ocrmypdf_docrestore.restore import judge, limits, moves
+from ocrmypdf_docrestore.restore import judge, moves, thresholds
 from ocrmypdf_docrestore.restore.canvas import Canvas, move, put_back
 from ocrmypdf_docrestore.restore.descent import descend
 from ocrmypdf_docrestore.restore.judge import Changes, Evidence
@@ -47,63 +47,49 @@ class Plan:
     noise: float
 
 
-def make_plans(pages: Sequence[Page], labels: Sequence[np.ndarray] | None = None) -> list[Plan]:
+def make_plans(pages: Sequence[Page], spellings: Sequence[Spelling] | None = None) -> list[Plan]:
     """Learn one dictionary from all the pages, and return a plan for each.
 
-    `labels` has, for each glyph of each page, what `guard.labels.spell` makes of the first reading.
+    `spellings` has the first reading of each page. Without it, the judge is the only witness.
     """
-    labels = labels or [np.full(page.glyphs.size, UNREAD) for page in pages]
+    spellings = spellings or [Spelling.blank(page.glyphs.size) for page in pages]
     census = Census.of([page.glyphs for page in pages])
-    glyphs, copies, read_as = census.glyphs, census.copies, census.largest(labels)
+    glyphs, copies = census.glyphs, census.copies
+    read_as = census.largest([spelling.labels for spelling in spellings])
     classes = classify(glyphs, read_as)
     names = class_labels(classes.members, read_as, len(classes.sizes))
-    freedom = limits.freedom(pages, census, classes)
-    # Tesseract's errors follow the scan's among digits, capitals and accents, but it knows a small letter.
-    known = (read_as >= ord("a")) & (read_as <= ord("z")) & (read_as == np.append(names, 0)[classes.members])
-    freed = known & (freedom > limits.FROZEN) & (freedom < limits.FREE)
-    allowed = np.where(freed, limits.FREE, freedom)
-    admitted, contested = moves.admitted(classes, names, read_as, allowed)
+    admitted, contested = moves.admitted(classes, names, read_as)
     pool, owners = dictionary.candidates(glyphs, copies, classes)
-    offered = moves.offered(glyphs, admitted, allowed, pool, owners, min(page.radius for page in pages))
+    offered = moves.offered(glyphs, admitted, pool, owners, min(page.radius for page in pages))
     learned = dictionary.choose(glyphs, copies, pool, offered)
     nearest = moves.nearest(pool, offered, learned)
 
     evidence, homes = judge.gather(glyphs, classes, classes.members < 0)
-    names = np.pad(names, (0, len(evidence.sizes) - len(names)))
+    names = np.pad(names, (0, len(evidence.sizes) + 1 - len(names)))
     noise = judge.noise_levels(glyphs, evidence, homes)
     generic = entropy.learn_generic(glyphs.bitmaps)
     owners, has_entry = np.append(owners[learned.sources], -1), learned.pairs.entries >= 0
-    noisy = (freedom == limits.FREE) & ~contested & ~learned.exact
+    # An entry that one glyph uses is that glyph, noise and all.
+    shared = np.append(np.bincount(learned.pairs.entries[has_entry], copies[has_entry]) > 1, False)[
+        learned.pairs.entries
+    ]
     proposals = [
-        (learned.moved, learned.pairs, None, owners[learned.pairs.entries]),
+        (learned.moved & shared, learned.pairs, None, owners[learned.pairs.entries]),
         (nearest.entries >= 0, nearest, None, owners[nearest.entries]),
-        (noisy & has_entry, learned.pairs, learned.prior, homes),
-        (noisy & ~has_entry, learned.pairs, generic, homes),
+        (~contested & shared & ~learned.exact, learned.pairs, learned.prior, homes),
+        (~shared, learned.pairs, generic, homes),
     ]
     plans = []
-    for kinds, own_labels in zip(census.kinds, labels, strict=True):
+    for page, kinds, spelling in zip(pages, census.kinds, spellings, strict=True):
         levels = noise[kinds][~np.isnan(noise[kinds])]
         attempts, level = [], float(np.median(levels)) if len(levels) else 0.0
         for wanted, pairs, prior, seen_as in proposals:
-            chosen = np.flatnonzero(wanted[kinds])
-            own_classes = seen_as[kinds[chosen]]
-            thresholds = _thresholds(own_labels[chosen], names[own_classes], freed[kinds[chosen]], level)
-            attempts.append(
-                Attempt(pairs.take(kinds[chosen])._replace(glyphs=chosen), prior, own_classes, thresholds)
-            )
+            chosen, own = np.flatnonzero(wanted[kinds]), seen_as[kinds]
+            needed = thresholds.needed(spelling, names[own], page.glyphs.shapes, page.radius)
+            own_pairs = pairs.take(kinds[chosen])._replace(glyphs=chosen)
+            attempts.append(Attempt(own_pairs, prior, own[chosen], needed[chosen]))
         plans.append(Plan(learned.entries, tuple(attempts), evidence, level))
     return plans
-
-
-def _thresholds(labels: np.ndarray, names: np.ndarray, freed: np.ndarray, noise: float) -> np.ndarray:
-    """A confident reading is a second witness, and a label that contradicts the class is a veto."""
-    named = (labels > 0) & (names > 0)
-    unwitnessed = (labels == UNREAD) | ~is_plain(labels) | (freed & ~named) | (noise > judge.CLEAN)
-    return np.select(
-        [named & (labels != names), unwitnessed, freed, named],
-        [np.inf, judge.SURE_ALONE, judge.SURE_PAST_LIMITS, judge.SURE_WITH_LABEL],
-        judge.SURE_IN_WORD,
-    )
 
 
 def restore(page: Page, plan: Plan) -> Page:
@@ -119,8 +105,9 @@ def restore(page: Page, plan: Plan) -> Page:
         if attempt.prior:
             descend(canvas, glyphs, corners, plan.entries, pairs, attempt.prior, True)
         else:
+            targets = plan.entries.take(pairs.entries).reframed(pairs.corners, glyphs.shapes[pairs.glyphs])
             for _ in range(2):  # a neighbour's move may have made room
-                move(canvas, glyphs, corners, plan.entries, pairs)
+                move(canvas, glyphs.take(pairs.glyphs), corners[pairs.glyphs], targets)
         done[pairs.glyphs] = True
         tried = tried[differing(scanned.take(pairs.glyphs), glyphs.take(pairs.glyphs))]
         chosen = attempt.pairs.glyphs[tried]

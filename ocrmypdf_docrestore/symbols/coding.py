@@ -11,13 +11,16 @@ from ocrmypdf_docrestore.glyphs.classes import classify
 from ocrmypdf_docrestore.glyphs.page import Page
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps, paint
 from ocrmypdf_docrestore.jbig2.dictionary import MOST_SYMBOLS
-from ocrmypdf_docrestore.symbols import dictionary
+from ocrmypdf_docrestore.jbig2.headers import TEXT_REGION, segments
+from ocrmypdf_docrestore.symbols import dictionary, entropy
 from ocrmypdf_docrestore.symbols.dictionary import Dictionary
 from ocrmypdf_docrestore.symbols.layout import is_speck, lay_out
 from ocrmypdf_docrestore.workers import each
 
 MANY_SPECKS = 100
 """This many specks on a page repay a text region of their own."""
+CLEAR_GAIN = 0.6
+"""Symbols that take under this share of the estimated generic code are not compared with the real one."""
 GLOBALS_OVERHEAD = 100
 """A PDF spends this many bytes on holding one more stream and referring to it."""
 
@@ -40,19 +43,31 @@ def encode(pages: Sequence[Page], entries: Bitmaps | None = None) -> CodedGroup:
     if entries is None:
         pool = dictionary.candidates(glyphs, copies, classify(glyphs))[0]
         learned = dictionary.choose(glyphs, copies, pool)
-        learned = dictionary.improved(glyphs, copies, learned)
     else:
         learned = dictionary.choose(
             glyphs, copies, dictionary.pool_of(entries, glyphs.bitmaps.take(copies > 1))
         )
+    learned = dictionary.improved(glyphs, copies, learned)
+    symbolic = with_dictionary(pages, census, learned) if 0 < learned.entries.size <= MOST_SYMBOLS else None
+    if symbolic and _is_clear_gain(symbolic, census):
+        return symbolic
     generic = CodedGroup(b"", list(each(lambda page: jbig2.page_stream(page.ink()), pages)))
-    if not 0 < learned.entries.size <= MOST_SYMBOLS:
+    if not symbolic:
         return generic
-    symbolic = with_dictionary(pages, census, learned)
     best = CodedGroup(
         symbolic.shared, [min(both, key=len) for both in zip(generic.pages, symbolic.pages, strict=True)]
     )
     return best if best.size + GLOBALS_OVERHEAD < generic.size else generic
+
+
+def _is_clear_gain(symbolic: CodedGroup, census: Census) -> bool:
+    """Say whether the symbols take so much less than a sample's generic code that none need be tried."""
+    glyphs = census.glyphs
+    generic_bits = entropy.generic_rate(glyphs.bitmaps, glyphs.outlines) * (glyphs.outlines @ census.copies)
+    regions = (
+        end - start for page in symbolic.pages for kind, start, end in segments(page) if kind == TEXT_REGION
+    )
+    return bool(8 * (len(symbolic.shared) + GLOBALS_OVERHEAD + sum(regions)) < CLEAR_GAIN * generic_bits)
 
 
 def with_dictionary(pages: Sequence[Page], census: Census, learned: Dictionary) -> CodedGroup:

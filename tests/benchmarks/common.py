@@ -13,6 +13,7 @@ from PIL import Image, ImageSequence
 
 from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.glyphs import Page, cut_apart
+from ocrmypdf_docrestore.guard.labels import READ, Spelling
 
 PRINT_SET = [
     "journal-cacm-aho",
@@ -47,7 +48,7 @@ def dpi_of(path):
 def restored(pages, dpi):
     """Restored pages and their dictionary, with no guard, as if all glyphs lay in confidently read words."""
     sheets = cut_apart([Page.of(ink, dpi) for ink in pages])
-    plans = restore.make_plans(sheets, [np.zeros(sheet.glyphs.size, np.int64) for sheet in sheets])
+    plans = restore.make_plans(sheets, [Spelling.blank(sheet.glyphs.size, READ) for sheet in sheets])
     return list(map(restore.restore, sheets, plans)), plans[0].entries
 
 

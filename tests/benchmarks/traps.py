@@ -1,7 +1,8 @@
-"""Count swapped characters on sheets of look-alikes, as tools/trap_sheet.py judges them.
+"""Count swapped characters on sheets of look-alikes, as `tests.judges.trap_sheet` reads them.
 
-python -m tests.benchmarks.traps SHARED --seed 1 --characters 1000000 [--fonts calibration]
-python -m tests.benchmarks.traps SHARED --seed 1 --characters 100000 --flag
+python -m tests.benchmarks.traps --seed 1 --characters 1000000 [--fonts calibration]
+python -m tests.benchmarks.traps --seed 1 --characters 100000 --flag
+python -m tests.benchmarks.traps --seed 1 --as-read --scripts latin numbers cyrillic
 
 Without --flag the restorer runs alone: no Tesseract, so no labels and no guard. With it, the sheets take
 turns at the right language and plain English, and at one bit and grey JPEG.
@@ -25,7 +26,9 @@ from scipy.special import ndtr
 
 from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.glyphs import Page, cut_apart
+from ocrmypdf_docrestore.guard.labels import READ, UNWITNESSED, Spelling
 from tests.benchmarks.common import PROGRAMS
+from tests.judges import trap_sheet
 
 LANGUAGES = {
     "latin": "eng",
@@ -67,42 +70,36 @@ SIZES = [(pt, dpi) for pt in range(6, 15) for dpi in (150, 200, 300, 400, 600)]
 PAPER, INK = 245, 25
 
 
-def load_tool(shared):
-    """Return the tool's module, with a `Sheet` that gives the same leads in less time."""
-    sys.path.append(str(shared / "tools"))
-    import trap_sheet
+class Sheet(trap_sheet.Sheet):
+    """It gives the same leads in less time."""
 
-    class Sheet(trap_sheet.Sheet):
-        @cached_property
-        def weights(self):
-            """A pixel whose chance is the same for every character and shift adds the same to each score."""
-            coverage = self.coverage[: self.judged].reshape(-1, self.cell[0] * self.cell[1])
-            useful = ndtr((coverage.max(axis=0) - self.threshold) / self.noise) > 0.002
-            chance = ndtr((coverage[:, useful] - self.threshold) / self.noise).clip(0.002, 0.998)
-            return useful, np.log(chance / (1 - chance)).T, np.log(1 - chance).sum(axis=1)
+    @cached_property
+    def weights(self):
+        """A pixel whose chance is the same for every character and shift adds the same to each score."""
+        coverage = self.coverage[: self.judged].reshape(-1, self.cell[0] * self.cell[1])
+        useful = ndtr((coverage.max(axis=0) - self.threshold) / self.noise) > 0.002
+        chance = ndtr((coverage[:, useful] - self.threshold) / self.noise).clip(0.002, 0.998)
+        return useful, np.log(chance / (1 - chance)).T, np.log(1 - chance).sum(axis=1)
 
-        @cached_property
-        def known(self):
-            return {}
+    @cached_property
+    def known(self):
+        return {}
 
-        def read(self, cells):
-            useful, weights, blank = self.weights
-            ink = cells.reshape(len(cells), -1)[:, useful]
-            keys = [row.tobytes() for row in np.packbits(ink, axis=1)]
-            new = [index for index, key in enumerate(keys) if key not in self.known]
-            scores = (ink[new].astype(np.float32) @ weights + blank).reshape(len(new), self.judged, 289)
-            self.known.update(zip((keys[index] for index in new), scores.max(axis=2), strict=True))
-            return np.array([self.known[key] for key in keys])
+    def read(self, cells):
+        useful, weights, blank = self.weights
+        ink = cells.reshape(len(cells), -1)[:, useful]
+        keys = [row.tobytes() for row in np.packbits(ink, axis=1)]
+        new = [index for index, key in enumerate(keys) if key not in self.known]
+        scores = (ink[new].astype(np.float32) @ weights + blank).reshape(len(new), self.judged, 289)
+        self.known.update(zip((keys[index] for index in new), scores.max(axis=2), strict=True))
+        return np.array([self.known[key] for key in keys])
 
-        @cached_property
-        def scanned(self):
-            return super().scan()
+    @cached_property
+    def scanned(self):
+        return super().scan()
 
-        def scan(self):
-            return self.scanned
-
-    trap_sheet.Sheet = Sheet
-    return trap_sheet
+    def scan(self):
+        return self.scanned
 
 
 @cache
@@ -113,13 +110,13 @@ def characters_of(font):
     return {chr(code) for span in spans for code in range(span[0], span[-1] + 1)}
 
 
-def random_sheets(tool, fonts, seed, pages):
+def random_sheets(fonts, seed, pages, scripts=tuple(LANGUAGES)):
     """Take the scripts in turn. Small type, where swaps are likeliest, is drawn more often."""
     rng = random.Random(seed)
     while True:
-        for script, family in tool.FAMILIES.items():
-            needed = set(family + tool.CHINESE_PROSE * (script == "chinese"))
-            yield tool.Sheet(
+        for script in scripts:
+            needed = set(trap_sheet.FAMILIES[script] + trap_sheet.CHINESE_PROSE * (script == "chinese"))
+            yield Sheet(
                 rng.choice([font for font in fonts if needed - {" "} <= characters_of(font)]),
                 *rng.choices(SIZES, [1 / max(pt * dpi, 2400) ** 2 for pt, dpi in SIZES])[0],
                 rng.randrange(1 << 30),
@@ -140,26 +137,25 @@ def at_threshold(plan, threshold):
     return replace(plan, attempts=tuple(attempts))
 
 
-def alone(sheet, thresholds):
+def alone(sheet, thresholds, standing=UNWITNESSED):
     """Yield the restored pages for each threshold."""
     pages = cut_apart([Page.of(ink.view(np.uint8), sheet.dpi) for ink in sheet.to_pages(sheet.scan()[1])])
-    plans = restore.make_plans(pages)
-    print(f"noise {plans[0].noise:.4f}", end=" ")
+    plans = restore.make_plans(pages, [Spelling.blank(page.glyphs.size, standing) for page in pages])
     for threshold in thresholds:
         pairs = zip(pages, plans, strict=True)
         yield [restore.restore(page, at_threshold(plan, threshold)).ink() > 0 for page, plan in pairs]
 
 
-def through_flag(tool, sheet, language, grey):
+def through_flag(sheet, language, grey):
     """Return the pages as the output of a whole job shows them, and how they were stored."""
     with tempfile.TemporaryDirectory() as folder:
         source, output, record = (Path(folder, name) for name in ("in.pdf", "out.pdf", "record.json"))
-        write_grey(sheet, source) if grey else tool.write_pdf(sheet, source)
+        write_grey(sheet, source) if grey else trap_sheet.write_pdf(sheet, source)
         job = [PROGRAMS / "ocrmypdf", "-q", "-j1", "-l", language, "--docrestore-report", record]
         subprocess.run([*job, source, output], check=True)
         stored = "layered" if '"ink ' in record.read_text() else "not layered"
         if not grey:
-            return tool.ink_of(output), ""
+            return trap_sheet.ink_of(output), ""
         height, width = sheet.to_pages(sheet.scan()[1])[0].shape
         drawn = (page.render(3 * sheet.dpi / 72, grayscale=True) for page in pypdfium2.PdfDocument(output))
         greys = (one.to_pil().resize((width, height), Image.Resampling.BOX) for one in drawn)
@@ -185,7 +181,6 @@ def darkness(levels):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--characters", type=int, default=100_000, help="stop after this many clear ones")
     parser.add_argument("--fonts", choices=FONTS, default="measurement")
@@ -193,14 +188,15 @@ def main():
     parser.add_argument(
         "--cases", action="store_true", help="start with four sheets that are known to be hard"
     )
+    parser.add_argument("--scripts", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
+    parser.add_argument("--as-read", action="store_true", help="as if Tesseract had vouched for every glyph")
     parser.add_argument("--flag", action="store_true")
     parser.add_argument(
         "--thresholds", type=float, nargs="+", default=[None], help="in place of the product's"
     )
     arguments = parser.parse_args()
-    tool = load_tool(arguments.shared)
-    sheets = random_sheets(tool, FONTS[arguments.fonts].split(), arguments.seed, arguments.pages)
-    cases = [tool.Sheet(**case, pages=1) for case in CASES] * arguments.cases * (1 + arguments.flag)
+    sheets = random_sheets(FONTS[arguments.fonts].split(), arguments.seed, arguments.pages, arguments.scripts)
+    cases = [Sheet(**case, pages=1) for case in CASES] * arguments.cases * (1 + arguments.flag)
     swaps, changed, clear, number = Counter(), Counter(), Counter(), 0
     while cases or clear.total() < arguments.characters:
         if cases:
@@ -211,11 +207,12 @@ def main():
         if arguments.flag:
             language = "eng" if english else LANGUAGES[sheet.script]
             sheet = replace(sheet, threshold=0.5) if grey else sheet  # layering finds its own threshold
-            pages, stored = through_flag(tool, sheet, language, grey)
+            pages, stored = through_flag(sheet, language, grey)
             results = {f"{'grey, ' * grey}{stored}" if grey else "one bit": pages}
             print(language, stored, end=" ")
         else:
-            results = dict(zip(arguments.thresholds, alone(sheet, arguments.thresholds), strict=True))
+            restored = alone(sheet, arguments.thresholds, READ if arguments.as_read else UNWITNESSED)
+            results = dict(zip(arguments.thresholds, restored, strict=True))
         print(*(getattr(sheet, field.name) for field in fields(sheet)), end=" ")
         for name, pages in results.items():
             found, count = sheet.substitutions(pages)

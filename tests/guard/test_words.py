@@ -11,7 +11,7 @@ from PIL import Image
 
 from ocrmypdf_docrestore.glyphs import Page
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
-from ocrmypdf_docrestore.guard.labels import UNREAD, spell
+from ocrmypdf_docrestore.guard.labels import IN_LANGUAGE, ON_LEGIBLE_PAGE, READ, UNWITNESSED, spell
 from ocrmypdf_docrestore.guard.words import reread
 from ocrmypdf_docrestore.jbig2.bitmaps import join
 from ocrmypdf_docrestore.pipeline.guarding import restore_guarded
@@ -96,8 +96,8 @@ def test_a_sound_restoration_reads_few_words_again_and_keeps_its_changes(ledger)
 def test_where_nothing_is_read_fewer_glyphs_change(ledger):
     page, reading, _ = ledger
     read, unread = (restore_guarded([page], [Knowing(one)]).results[0] for one in (reading, Reading(())))
-    assert unread.unread_ink == 1
-    assert 0 < (unread.proposed.ink() != page.ink()).sum() < (read.proposed.ink() != page.ink()).sum()
+    changed = [0 if one == "" else (one.proposed.ink() != page.ink()).sum() for one in (unread, read)]
+    assert changed[0] < changed[1] / 2
 
 
 def test_a_sheet_with_no_witness_keeps_its_pixels(ledger):
@@ -122,9 +122,37 @@ def test_glyphs_get_their_characters_whichever_way_the_page_lies(turns):
         (b, b, 0),
         (i, 0, 0),
         (i, i, 0),
-        (accented, UNREAD, 0),
+        (accented, 0, 0),
         (accented, e, 0),
     ]
+
+
+@pytest.mark.parametrize(
+    ("printed", "read", "confidence", "standings"),
+    [
+        ("and", "and", 95, [IN_LANGUAGE] * 3),
+        ("of", "of", 80, [IN_LANGUAGE] * 2),
+        ("And,", "And,", 95, [READ, IN_LANGUAGE, IN_LANGUAGE, READ]),
+        ("Band,", "Baand,", 95, [READ, *[IN_LANGUAGE] * 3, READ]),
+        ("a8fe", "a8fe", 95, [READ] * 4),
+        ("cafe", "cafés", 95, [UNWITNESSED] * 4),
+        ("café", "cafe", 95, [*[IN_LANGUAGE] * 4, UNWITNESSED]),
+        ("pin", "pin", 95, [*[IN_LANGUAGE] * 3, READ]),
+        ("and", "and", 40, [ON_LEGIBLE_PAGE] * 3),
+    ],
+)
+def test_only_small_letters_of_a_known_word_have_the_language_as_witness(
+    printed, read, confidence, standings
+):
+    page = Page.of(scanned(coverage([printed], face="DejaVuSansMono", width=300), noise=0), 300)
+    word, others = Word(read, (0, 0, 300, 190), confidence), Word("elsewhere", (0, 190, 9, 192), 95)
+    areas = page.glyphs.shapes.prod(axis=1)
+    assert sorted(spell(Reading((word, others)), page.boxes, areas).standings) == sorted(standings)
+    assert (
+        IN_LANGUAGE not in spell(Reading((word, replace(others, confidence=75))), page.boxes, areas).standings
+    )
+    junk = replace(others, confidence=20)
+    assert set(spell(Reading((word, junk)), page.boxes, areas).standings) == {UNWITNESSED}
 
 
 def test_the_same_crops_of_two_images_differ_only_where_the_print_does():

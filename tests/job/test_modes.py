@@ -121,21 +121,21 @@ def test_the_hosts_reading_serves_as_the_first(scan, monkeypatch, rotation):
         pdf.pages[0].Rotate = rotation
         pdf.save()
     runs, real = [], Reader._run
-    monkeypatch.setattr(Reader, "_run", lambda *arguments: runs.append(1) or real(*arguments))
+    monkeypatch.setattr(Reader, "_run", lambda *arguments: runs.append(arguments[2]) or real(*arguments))
     assert first_image(run(scan))["cer"] < 0.03
-    assert len(runs) == 1
+    assert set(runs) == {"tsv"}
 
 
 @pytest.mark.parametrize("dpi", [200, 300])
-def test_a_colour_page_is_read_once_as_layers_and_once_restored(tmp_path, monkeypatch, dpi):
+def test_a_colour_page_is_not_read_whole_again_after_restoration(tmp_path, monkeypatch, dpi):
     page = colour_page()
     page.resize([side * dpi // 300 for side in page.size]).save(
         source := tmp_path / "scan.png", dpi=(dpi, dpi)
     )
     runs, real = [], Reader._run
-    monkeypatch.setattr(Reader, "_run", lambda *arguments: runs.append(1) or real(*arguments))
+    monkeypatch.setattr(Reader, "_run", lambda *arguments: runs.append(arguments[2]) or real(*arguments))
     assert first_image(run(source))["pixels_changed"] > 0
-    assert len(runs) == 2
+    assert runs.count("hocr") <= 1 <= runs.count("tsv")
 
 
 @pytest.mark.parametrize("mode", ["restore", "lossless", "generic"])

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
 
 from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.glyphs import Page
 from ocrmypdf_docrestore.glyphs.census import Census
 from ocrmypdf_docrestore.glyphs.classes import classify
 from ocrmypdf_docrestore.glyphs.shapes import differing
-from ocrmypdf_docrestore.guard.labels import UNREAD
-from ocrmypdf_docrestore.restore import judge
+from ocrmypdf_docrestore.guard.labels import IN_LANGUAGE, ON_LEGIBLE_PAGE, READ, UNWITNESSED, Spelling
+from ocrmypdf_docrestore.restore.thresholds import needed
 from tests.scans import coverage, scanned, text_page
 
 
@@ -21,34 +20,51 @@ def page():
     return Page.of(scanned(coverage(["e " * 36] * 8, width=1300)), 300)
 
 
-def changed(page, labels=None):
-    [plan] = restore.make_plans([page], labels)
-    return differing(page.glyphs, restore.restore(page, plan).glyphs)
+def planned(page, labels, standings):
+    blank = Spelling.blank(page.glyphs.size)
+    spelling = replace(blank, labels=blank.labels + labels, standings=blank.standings + standings)
+    return restore.make_plans([page], [spelling])[0]
+
+
+def changed(page, labels):
+    return differing(page.glyphs, restore.restore(page, planned(page, labels, IN_LANGUAGE)).glyphs)
 
 
 def test_a_glyph_that_was_read_otherwise_than_its_class_stays_as_scanned(page):
     labels = np.full(page.glyphs.size, ord("e"))
-    odd = np.flatnonzero(changed(page, [labels]))[:3]
+    odd = np.flatnonzero(changed(page, labels))[:3]
     labels[odd] = ord("c")
-    now = changed(page, [labels])
+    now = changed(page, labels)
     assert len(odd) == 3
     assert not now[odd].any()
     assert now.mean() > 0.8
 
 
-def test_only_a_label_that_agrees_lowers_the_threshold(page):
-    labels = np.resize([UNREAD, ord("e")], page.glyphs.size)
-    moves = restore.make_plans([page], [labels])[0].attempts[0]
-    read = labels[moves.pairs.glyphs] > 0
-    assert set(moves.thresholds[~read]) == {judge.SURE_ALONE}
-    assert moves.thresholds[read].min() == judge.SURE_WITH_LABEL < judge.SURE_ALONE
+def thresholds(page, labels, standings):
+    moves = planned(page, labels, standings).attempts[0]
+    found = np.full(page.glyphs.size, np.nan)
+    found[moves.pairs.glyphs] = moves.thresholds
+    return found
 
 
-def test_a_label_is_no_witness_for_an_accent_or_on_noisy_print(page):
-    noisy = Page.of(scanned(gaussian_filter(coverage(["e " * 36] * 8), 1.1), noise=0.13), 300)
-    for one, letter in ((page, "ě"), (noisy, "e")):
-        [plan] = restore.make_plans([one], [np.full(one.glyphs.size, ord(letter))])
-        assert set(plan.attempts[0].thresholds) == {judge.SURE_ALONE}
+def test_the_better_the_witness_the_less_is_asked_of_the_judge(page):
+    found = [np.nanmax(thresholds(page, 0, standing)) for standing in (UNWITNESSED, READ, IN_LANGUAGE)]
+    assert found[0] > found[1] > found[2]
+
+
+def test_less_is_asked_for_a_large_glyph_unless_it_is_a_stem_or_the_bound_is_wider():
+    shapes, blank = np.array([(18, 12), (28, 20), (60, 6)]), Spelling.blank(3, READ)
+    (small, large, stem), finer = (needed(blank, blank.labels, shapes, radius) for radius in (1, 2))
+    assert stem == small == finer[1] > large
+
+
+@pytest.mark.parametrize(("letter", "like"), [("e", READ), ("干", UNWITNESSED), ("\0", UNWITNESSED)])
+def test_an_unread_glyph_counts_as_read_if_others_of_its_class_were_read_as_a_plain_character(
+    page, letter, like
+):
+    unread = np.arange(page.glyphs.size) % 9 == 0
+    found = thresholds(page, np.where(unread, 0, ord(letter)), np.where(unread, ON_LEGIBLE_PAGE, READ))
+    assert np.nanmedian(found[unread]) == np.nanmedian(thresholds(page, 0, like))
 
 
 def test_labels_split_a_class_that_holds_two_characters():

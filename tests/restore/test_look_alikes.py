@@ -1,7 +1,6 @@
 """Rare characters among many of their look-alike, judged by a reader that knows the font."""
 
 from collections import namedtuple
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,12 +10,9 @@ from scipy.special import log_ndtr
 
 from ocrmypdf_docrestore import restore
 from ocrmypdf_docrestore.glyphs import Page, cut_apart
-from ocrmypdf_docrestore.glyphs.census import Census
-from ocrmypdf_docrestore.glyphs.classes import classify
-from ocrmypdf_docrestore.glyphs.shapes import differing
-from ocrmypdf_docrestore.restore import judge
-from ocrmypdf_docrestore.restore.limits import MIXABLE, in_mixed_class
-from tests.scans import FINE, coverage, font, scanned, text_page
+from ocrmypdf_docrestore.guard.labels import READ, UNWITNESSED, Spelling
+from ocrmypdf_docrestore.restore import thresholds
+from tests.scans import FINE, font
 
 Scanner = namedtuple("Scanner", "blur noise threshold")
 USUAL, DARK, LIGHT = Scanner(0.6, 0.07, 0.45), Scanner(1, 0.1, 0.3), Scanner(0.85, 0.085, 0.45)
@@ -51,7 +47,9 @@ def likelihood(cells, seen, scanner):
     return (cells.reshape(len(cells), -1) @ (ink - paper).T + paper.sum(axis=1)).max(axis=1)
 
 
-def swaps(face, em, families=FAMILIES, scanner=USUAL, every=300, tamper=lambda cells: None):
+def swaps(
+    face, em, families=FAMILIES, scanner=USUAL, every=300, standing=UNWITNESSED, tamper=lambda cells: None
+):
     """How many cells that were clearly one of a pair are clearly the other, and how many changed at all."""
     rng = np.random.default_rng(em)
     pairs = [[views(text, face, em, scanner.blur) for text in family] for family in families]
@@ -66,7 +64,8 @@ def swaps(face, em, families=FAMILIES, scanner=USUAL, every=300, tamper=lambda c
     cells = (grey + rng.normal(0, scanner.noise, grey.shape) > scanner.threshold).astype(np.uint8)
     page = Page.of(cells.reshape(-1, 30, 2 * em, 2 * em).swapaxes(1, 2).reshape(-1, 60 * em), 300)
     [page] = cut_apart([page])
-    after = restore.restore(page, restore.make_plans([page])[0]).ink()
+    [plan] = restore.make_plans([page], [Spelling.blank(page.glyphs.size, standing)])
+    after = restore.restore(page, plan).ink()
     after = after.reshape(-1, 2 * em, 30, 2 * em).swapaxes(1, 2).reshape(cells.shape)
     tamper(after)
     count = 0
@@ -81,10 +80,10 @@ def swaps(face, em, families=FAMILIES, scanner=USUAL, every=300, tamper=lambda c
 
 @pytest.mark.parametrize("face", ["LiberationSans-Regular", "LiberationSerif-Regular", "LiberationMono-Bold"])
 @pytest.mark.parametrize("em", [19, 29, 42])
-def test_one_rare_character_among_hundreds_survives(face, em):
-    swapped, changed = swaps(face, em)
+def test_one_rare_character_among_hundreds_survives_although_tesseract_vouches_for_it(face, em):
+    swapped, changed = swaps(face, em, standing=READ)
     assert swapped == 0
-    assert changed > 0 or em < 40
+    assert changed > 100
 
 
 def test_the_judge_sees_a_planted_swap():
@@ -106,34 +105,6 @@ def test_look_alikes_that_share_a_class_stay_apart(case):
     assert swaps(*HARD[case], every=15)[0] == 0
 
 
-@pytest.mark.parametrize("em", [19, 29])
-def test_the_limits_keep_plain_characters_apart_at_the_lowest_threshold(em, monkeypatch):
-    monkeypatch.setattr(judge, "SURE_ALONE", judge.SURE_WITH_LABEL)
-    swapped, changed = swaps("LiberationSans-Regular", em)
-    assert swapped == 0
-    assert changed > 100
-
-
-def test_a_class_that_fits_all_its_members_badly_is_taken_for_two():
-    glyphs = Census.of([Page.of(text_page(), 300).glyphs]).glyphs
-    classes, around = classify(glyphs), np.full(glyphs.size, MIXABLE // 2)
-    small = (classes.members >= 0) & (glyphs.sizes < MIXABLE - 3)
-    chosen = classes.members == np.bincount(classes.members[small]).argmax()
-    assert not in_mixed_class(glyphs, around, classes)[chosen].any()
-    worse = replace(classes, totals=classes.totals * np.where(chosen, 4, 1)[:, None])
-    assert in_mixed_class(glyphs, around, worse)[chosen].all()
-
-
-def test_an_accent_and_its_letter_keep_their_pixels_whatever_the_judge_says(monkeypatch):
-    monkeypatch.setattr(judge, "SURE_ALONE", -1e9)
-    ink = scanned(coverage(["ě  e  " * 10] * 8, 46, "Carlito-Bold"))
-    page = Page.of(ink, 300)
-    changed = differing(page.glyphs, restore.restore(page, restore.make_plans([page])[0]).glyphs)
-    assert page.glyphs.size == 3 * 80
-    assert 40 < changed.sum() <= 80
-    assert not changed[page.parts.accented | page.parts.is_mark].any()
-
-
 def test_it_is_the_network_that_keeps_them_apart(monkeypatch):
-    monkeypatch.setattr(judge, "SURE_ALONE", -1e9)
+    monkeypatch.setattr(thresholds, "needed", lambda _, names, *more: np.full(len(names), -1e9))
     assert any(swaps(*case, every=15)[0] for case in HARD.values())

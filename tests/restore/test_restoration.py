@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -10,7 +11,9 @@ from PIL import Image
 from ocrmypdf_docrestore import jbig2, restore
 from ocrmypdf_docrestore.glyphs import Page, cut_apart
 from ocrmypdf_docrestore.guard.bound import radius_for
+from ocrmypdf_docrestore.guard.labels import IN_LANGUAGE, Spelling
 from ocrmypdf_docrestore.jbig2 import dictionary, script, text
+from ocrmypdf_docrestore.jbig2.bitmaps import view
 from ocrmypdf_docrestore.symbols import encode
 from tests.decoders import jbig2dec
 from tests.promise import broken_clauses
@@ -19,9 +22,7 @@ from tests.scans import coverage, prose, scanned, text_page
 
 def restored(inks, dpi=300):
     pages = cut_apart([Page.of(ink, dpi) for ink in inks])
-    plans = restore.make_plans(
-        pages, [np.zeros(page.glyphs.size, np.int64) for page in pages]
-    )  # all in words
+    plans = restore.make_plans(pages, [Spelling.blank(page.glyphs.size, IN_LANGUAGE) for page in pages])
     return [restore.restore(page, plan) for page, plan in zip(pages, plans, strict=True)], plans[0].entries
 
 
@@ -86,6 +87,16 @@ def test_rolling_back_gives_a_box_its_scanned_pixels_and_leaves_the_rest(inks):
     assert np.array_equal(back[box], inks[0][box])
     assert np.array_equal(back[300:], page.ink()[300:])
     assert not broken_clauses(inks[0], back)
+
+
+def test_a_split_beside_the_reported_piece_does_not_cost_the_whole_page():
+    ink = np.zeros((60, 400), np.uint8)
+    ink[20:30, 20:30] = ink[25, 30:50] = ink[20:30, 50:60] = ink[20:30, 350:360] = 1
+    page = Page.of(ink, 300).cut([[0, 8, 18, 40], None])
+    glyphs = page.glyphs.copy()
+    view(glyphs, 1)[5, 7:] = view(glyphs, 3)[0, 0] = 0
+    mended = replace(page, glyphs=glyphs).within_bound().ink()
+    assert np.argwhere(mended != ink).tolist() == [[20, 350]]
 
 
 def test_halftone_and_dither_keep_every_pixel(inks):

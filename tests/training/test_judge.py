@@ -7,7 +7,7 @@ import torch
 from ocrmypdf_docrestore.glyphs.shapes import trimmed
 from ocrmypdf_docrestore.imaging.network import open_network
 from ocrmypdf_docrestore.jbig2.bitmaps import Bitmaps
-from ocrmypdf_docrestore.restore import judge
+from ocrmypdf_docrestore.restore import judge, thresholds
 from ocrmypdf_docrestore.training.judge import atlas, examples, trainer
 from ocrmypdf_docrestore.training.judge.__main__ import main
 from ocrmypdf_docrestore.training.judge.network import Network
@@ -45,10 +45,10 @@ def test_the_shipped_judge_refuses_swaps_and_accepts_some_copies(small_atlas):
     torch.manual_seed(0)
     batch = trainer.draw(Press(small_atlas, torch.device("cpu")), 10, held_out=True)
     feed = {"planes": batch.planes.numpy(), "facts": batch.facts.numpy()}
-    accepted = torch.from_numpy(open_network(judge.WEIGHTS).run(None, feed)[0] > judge.SURE_ALONE - 1)
+    accepted = torch.from_numpy(open_network(judge.WEIGHTS).run(None, feed)[0] > thresholds.SURE_WHEN_READ)
     assert batch.swapped.sum() > 10
     assert not accepted[batch.usable & batch.swapped].any()
-    assert accepted[batch.usable & batch.own_class].float().mean() > 0.03
+    assert accepted[batch.usable & batch.own_class].float().mean() > 0.15
 
 
 def bitmaps(image, dtype):

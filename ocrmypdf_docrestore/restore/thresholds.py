@@ -1,0 +1,39 @@
+"""How sure the judge must be. That depends on the other witness, Tesseract, and on the size of the glyph.
+
+The judge is trained on the hardest look-alikes, with a swap weighed twelve times, so log-odds of 0 are far
+better than an even chance. docs/judge.md says how these figures were chosen.
+"""
+
+import numpy as np
+
+from ocrmypdf_docrestore.guard.labels import IN_LANGUAGE, ON_LEGIBLE_PAGE, READ, Spelling, is_plain
+
+SURE_ALONE = 9.0
+"""The log-odds that a small glyph needs when the judge is the only witness."""
+SURE_WHEN_READ = 3.0
+"""The same for a plain character on a page that Tesseract can read. It is a weak witness for digits and
+capitals, and reads an S among figures as 5."""
+SURE_IN_LANGUAGE = -2.0
+"""The log-odds that suffice for a small letter in a word of the language. No glyph needs less."""
+SMALL = {1: 20, 2: 28}
+"""For each radius of the bound, the bulk up to which the bound lets one character become another."""
+RELIEF, MOST_RELIEF = 0.5, 8.0
+"""Each pixel of bulk beyond that lowers the threshold by the first, and all together by the second."""
+
+
+def needed(spelling: Spelling, names: np.ndarray, shapes: np.ndarray, radius: int) -> np.ndarray:
+    """Return the log-odds for glyphs of these (height, width) whose classes were read as `names`, or 0.
+
+    A glyph's bulk is its longer side, but at most twice the shorter: l and I stay alike however tall.
+    """
+    labels, standings = spelling.labels, spelling.standings
+    read_elsewhere = (standings == ON_LEGIBLE_PAGE) & (names > 0) & is_plain(names)
+    when_small = np.select(
+        [standings == IN_LANGUAGE, (standings == READ) | read_elsewhere],
+        [SURE_IN_LANGUAGE, SURE_WHEN_READ],
+        SURE_ALONE,
+    )
+    bulk = np.minimum(shapes.max(axis=1), 2 * shapes.min(axis=1))
+    relief = (RELIEF * (bulk - SMALL[radius])).clip(0, MOST_RELIEF)
+    contrary = (labels > 0) & (names > 0) & (labels != names)
+    return np.where(contrary, np.inf, np.maximum(when_small - relief, SURE_IN_LANGUAGE))
