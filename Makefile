@@ -7,7 +7,7 @@ TO_TEST := poppler-utils mupdf-tools jbig2dec unpaper pngquant fonts-liberation 
 
 apt = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(1); }
 
-.PHONY: demo test lint schema
+.PHONY: demo test quick lint schema
 
 demo: $(VENV)/installed
 	mkdir -p build
@@ -20,6 +20,10 @@ test: $(VENV)/installed-dev
 	$(call apt,$(TO_TEST))
 	$(BIN)/docrestore prepare
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+
+quick: $(VENV)/installed-dev
+	$(call apt,$(TO_TEST))
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto tests/jbig2 tests/imaging tests/guard tests/restore tests/dewarp -k "not look_alikes"
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -8,7 +8,7 @@ import numpy as np
 
 from ocrmypdf_docrestore.guard.labels import IN_LANGUAGE, ON_LEGIBLE_PAGE, READ, Spelling, is_plain
 
-SURE_ALONE = 9.0
+SURE_ALONE = 10.0
 """The log-odds that a small glyph needs when the judge is the only witness."""
 SURE_WHEN_READ = 3.0
 """The same for a plain character on a page that Tesseract can read. It is a weak witness for digits and
