@@ -13,8 +13,9 @@ SURE_ALONE = 10.0
 SURE_WHEN_READ = 3.0
 """The same for a plain character on a page that Tesseract can read. It is a weak witness for digits and
 capitals, and reads an S among figures as 5."""
-SURE_IN_LANGUAGE = -2.0
-"""The log-odds that suffice for a small letter in a word of the language. No glyph needs less."""
+LEAST = -2.0
+"""No glyph needs less. A small letter in a word of the language needs this from about the length `SMALL`, and
+more below it, where strokes break and и looks like н."""
 SMALL = {1: 20, 2: 28}
 """For each radius of the bound, the bulk up to which the bound lets one character become another."""
 RELIEF, MOST_RELIEF = 0.5, 8.0
@@ -28,12 +29,11 @@ def needed(spelling: Spelling, names: np.ndarray, shapes: np.ndarray, radius: in
     """
     labels, standings = spelling.labels, spelling.standings
     read_elsewhere = (standings == ON_LEGIBLE_PAGE) & (names > 0) & is_plain(names)
-    when_small = np.select(
-        [standings == IN_LANGUAGE, (standings == READ) | read_elsewhere],
-        [SURE_IN_LANGUAGE, SURE_WHEN_READ],
-        SURE_ALONE,
-    )
+    when_small = np.where((standings >= READ) | read_elsewhere, SURE_WHEN_READ, SURE_ALONE)
     bulk = np.minimum(shapes.max(axis=1), 2 * shapes.min(axis=1))
     relief = (RELIEF * (bulk - SMALL[radius])).clip(0, MOST_RELIEF)
+    in_language = np.where(
+        standings == IN_LANGUAGE, LEAST + RELIEF * (SMALL[radius] - 1 - shapes.max(axis=1)), np.inf
+    )
     contrary = (labels > 0) & (names > 0) & (labels != names)
-    return np.where(contrary, np.inf, np.maximum(when_small - relief, SURE_IN_LANGUAGE))
+    return np.where(contrary, np.inf, np.minimum(when_small - relief, in_language).clip(LEAST))
