@@ -2,7 +2,7 @@
 
 It gives each word a position and a stretch to five digits, which cannot be compressed. Here each word
 follows on from the last, and every number is the roundest that keeps both ends of the word in place.
-The characters, their order and their fonts stay as they are.
+The characters, their order and their measures stay as they are.
 """
 
 import math
@@ -17,6 +17,7 @@ import pikepdf
 from pikepdf import Dictionary, Matrix, Name, Stream
 
 from ocrmypdf_docrestore.pdf import pdfium
+from ocrmypdf_docrestore.pdf.fonts import drop_outlines
 from ocrmypdf_docrestore.pdf.words import UnfamiliarError, Word, invisible_words
 
 SIZE = 10
@@ -43,6 +44,8 @@ def compact_checked(source: Path, numbers: Sequence[int]) -> Path:
         with pikepdf.open(source) as pdf:
             for number in expected:
                 compact(pdf.pages[number])
+            for font in _unseen_fonts(pdf.pages[number] for number in numbers):
+                drop_outlines(font)
             pdf.save(target, stream_decode_level=pikepdf.StreamDecodeLevel.none)
         after = zip(expected, pdfium.texts(target, expected), strict=True)
         same = {number: expected[number] for number, text in after if text.split() == expected[number]}
@@ -54,8 +57,7 @@ def compact_checked(source: Path, numbers: Sequence[int]) -> Path:
 
 def compact(page: pikepdf.Page) -> None:
     """Rewrite the recognised text of the page, where it is plain and that makes it smaller."""
-    forms = page.Resources.get("/XObject", Dictionary())
-    own = [form for name, form in forms.items() if name.startswith("/OCR-")]
+    own = _text_forms(page)
     for form in own:
         if text := _rewritten(pikepdf.parse_content_stream(form), form.get("/Resources", Dictionary())):
             _store(form, text)
@@ -63,6 +65,24 @@ def compact(page: pikepdf.Page) -> None:
         parts = list(_with_blocks_rewritten(page))
         if len(parts) > 1:
             _store(contents, b"\n".join(parts))
+
+
+def _text_forms(page: pikepdf.Page) -> list[pikepdf.Object]:
+    forms = page.Resources.get("/XObject", Dictionary())
+    return [form for name, form in forms.items() if name.startswith("/OCR-")]
+
+
+def _unseen_fonts(pages: Iterable[pikepdf.Page]) -> list[pikepdf.Object]:
+    """Return the fonts that the host has set these pages' recognised text in, if all of that is invisible."""
+    found: dict[tuple[int, int], pikepdf.Object] = {}
+    for form in (form for page in pages for form in _text_forms(page)):
+        fonts = form.get("/Resources", Dictionary()).get("/Font", Dictionary())
+        try:
+            names = {word.font for word in invisible_words(pikepdf.parse_content_stream(form), fonts)}
+        except UnfamiliarError:
+            return []
+        found |= {fonts[name].objgen: fonts[name] for name in names}
+    return [font for font in found.values() if str(font.get("/BaseFont")).startswith("/MPDF")]
 
 
 def _with_blocks_rewritten(page: pikepdf.Page) -> Iterator[bytes]:
