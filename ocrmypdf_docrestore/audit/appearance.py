@@ -8,12 +8,14 @@ import numpy as np
 from ocrmypdf_docrestore.audit import registration
 from ocrmypdf_docrestore.audit.documents import SeenPage
 from ocrmypdf_docrestore.audit.verdict import PageVerdict, View
-from ocrmypdf_docrestore.guard import Fault, MappedPage, check_flattening, check_page
+from ocrmypdf_docrestore.guard import Fault, MappedPage, check_codes, check_flattening, check_page, find_codes
 from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, padded, polygon, scaled, union, window
 from ocrmypdf_docrestore.imaging.resampling import as_grey, outline, sampled, scaled_size, shrunk, size_of
 
 SLACK = 1.2
 """A viewer resamples what the job checked, so the gate's limits are this much wider here."""
+FINER_IN_BOUND = ("changed", "faded", "weight")
+"""For these faults, the bound on a one-bit image is the finer test."""
 SAME_PROPORTIONS = 0.002
 """The share by which saving a page may change its proportions."""
 SAME_PLACE = (0.97, 0.6)
@@ -85,8 +87,9 @@ def in_place(verdict: PageVerdict, source: SeenPage, result: SeenPage, turns: in
         return view
     moved = View(registration.aligned(before, after), after, source.points, name)
     faults = check_page(moved.before, after, view.dpi, slack=SLACK)
+    faults += check_codes(find_codes(moved.before, view.dpi), after, resampled=True)
     if verdict.pixels == "within the bound" and result.only_images and _laid_out_alike(source, result):
-        faults = [fault for fault in faults if fault.kind != "changed"]  # the bound is the finer test
+        faults = [fault for fault in faults if fault.kind not in FINER_IN_BOUND]
     substituted = mask_of((moved.box(one.place) for one in source.visible if not one.embedded), after.shape)
     _report(verdict, moved, [fault for fault in faults if not _is_other_font(fault.box, moved, substituted)])
     return view
@@ -201,7 +204,7 @@ def _report(verdict: PageVerdict, view: View, faults: list[Fault]) -> None:
     for group in boxes_of(mask_of((padded(box, 1) for box in small), (203, 203))):
         inside = [fault for fault, box in zip(faults, small, strict=True) if union([box, group]) == group]
         verdict.lost_marks = (verdict.lost_marks or 0) + any(
-            fault.kind in ("lost", "outside") for fault in inside
+            fault.kind in ("lost", "faded", "code", "outside") for fault in inside
         )
         reasons = " and ".join(dict.fromkeys(fault.reason for fault in inside))
         verdict.fail(reasons, view, view.place(union(fault.box for fault in inside)))

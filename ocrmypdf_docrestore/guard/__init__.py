@@ -1,12 +1,14 @@
 """Decide whether a changed page may be stored: by its marks (the gate) and by its words (Tesseract)."""
 
+from ocrmypdf_docrestore.guard.codes import Code, find_codes
 from ocrmypdf_docrestore.guard.comparison import Comparison, Difference, compare
-from ocrmypdf_docrestore.guard.gate import Fault, MappedPage, check_flattening, check_page
+from ocrmypdf_docrestore.guard.gate import Fault, MappedPage, check_codes, check_flattening, check_page
 from ocrmypdf_docrestore.guard.reader import Reader, ReadingError
 from ocrmypdf_docrestore.guard.reading import Box, Reading, Word, parse_hocr
 
 __all__ = [
     "Box",
+    "Code",
     "Comparison",
     "Difference",
     "Fault",
@@ -15,8 +17,10 @@ __all__ = [
     "Reading",
     "ReadingError",
     "Word",
+    "check_codes",
     "check_flattening",
     "check_page",
     "compare",
+    "find_codes",
     "parse_hocr",
 ]

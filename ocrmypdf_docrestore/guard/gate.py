@@ -11,11 +11,13 @@ from typing import Literal, Protocol
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.guard import marks, shapes, tone
+from ocrmypdf_docrestore.guard import marks, shapes, strokes, tone
+from ocrmypdf_docrestore.guard.codes import Code
 from ocrmypdf_docrestore.guard.surroundings import Surroundings, survey
-from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, scaled
+from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, scaled, union
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
+    enlarge,
     outline,
     reduce,
     resized,
@@ -25,22 +27,26 @@ from ocrmypdf_docrestore.imaging.resampling import (
     shrunk,
     size_of,
     square,
+    touching,
 )
 
-Kind = Literal["lost", "added", "changed", "tone", "outside", "folded"]
+Kind = Literal["lost", "added", "changed", "faded", "weight", "tone", "code", "outside", "folded"]
+Findings = list[tuple[Kind, np.ndarray]]
+"""Each is a mask, of any size, of where a page has a fault of that kind."""
 
 REASONS: dict[Kind, str] = {
     "lost": "a mark is lost",
     "added": "a mark is added",
     "changed": "print has changed its shape",
+    "faded": "a faded stroke, a point or a gap in print is lost",
+    "weight": "a stroke has become darker or paler",
     "tone": "a tone or colour has changed",
+    "code": "a barcode no longer decodes",
     "outside": "writing is left outside the page",
     "folded": "the page is folded over or mirrored",
 }
 PRINT_DPI = 200
 """The shapes of print are compared at this resolution at most, which resolves the tail of a small comma."""
-MARK_DPI = 133
-"""The finest scale of the search for marks, at which a pencil line is two pixels wide."""
 LEAST_SIDE = 1400
 """Pixels. The shapes of no page are compared on fewer, since a file can claim any resolution."""
 SHEET_AREA = 97
@@ -49,8 +55,8 @@ RIM = 0.08
 """Inches. The shadow of a scanned sheet's edge lies this close to the border of the image."""
 FLAT_RIM = 0.025
 """The share of a flat page's length, along its border, in which a fold or the sheet's edge may lie."""
-TILE = 8
-"""Cells. A fault is reported in pieces no larger than this, so that mending a ring does not fill it."""
+TILE = 32
+"""Pixels. A fault is reported in pieces no larger than this, so that mending a ring does not fill it."""
 
 LOST = marks.Search(faintest=0.018, kept_share=0.7, scales=4)
 LOST_IN_NEW_LIGHT = replace(LOST, scales=2, relit=True)
@@ -101,7 +107,21 @@ def check_page(
     dpi *= max(size) / side
     inside = _within(size, round(RIM * dpi))
     search = replace(LOST if colour else LOST_IN_ONE_BIT, slack=slack)
-    return _faults(_compare(old, new, dpi, inside, search, colour), size_of(before))
+    # A one-bit image has no faded strokes and no tones, and the bound on change is the finer test of it.
+    shaded = colour and cv2.hasNonZero(cv2.inRange(as_grey(before[::3, ::3]), np.array(1), np.array(254)))
+    return _faults(_compare(old, new, dpi, inside, search, colour, shaded), size_of(before), apart=True)
+
+
+def check_codes(codes: Sequence[Code], after: np.ndarray, *, resampled: bool = False) -> list[Fault]:
+    """Return a fault for each of a page's `codes` that decodes less well in `after`, which is of its size.
+
+    If a viewer has `resampled` the pictures, a code must fail at two sizes, and at most of those that served.
+    """
+    return [
+        Fault("code", code.box)
+        for code in codes
+        if code.failures(after) > (max(len(code.sizes) / 2, 1) if resampled else 0)
+    ]
 
 
 def check_flattening(
@@ -119,12 +139,12 @@ def check_flattening(
 
 def _check_flat_page(
     photo: np.ndarray, page: Mapped, around: Surroundings, colour: bool, slack: float
-) -> dict[Kind, np.ndarray]:
+) -> Findings:
     places = page.grid * size_of(photo)
     along, down = np.diff(places, axis=1)[:-1], np.diff(places, axis=0)[:, :-1]
     areas = along[..., 0] * down[..., 1] - along[..., 1] * down[..., 0]
     if not (areas > 0).all():  # a mirrored page is folded everywhere
-        return {"folded": (~(areas > 0)).view(np.uint8)}
+        return [("folded", (~(areas > 0)).view(np.uint8))]
     # The comparison is as fine as the photo, however few pixels the page was given.
     width, height = size_of(page.pixels)
     inches = max(width, height) * np.sqrt(SHEET_AREA / (width * height))
@@ -154,10 +174,19 @@ def _compare(
     inside: np.ndarray,
     lost: marks.Search,
     colour: bool,
-) -> dict[Kind, np.ndarray]:
-    """Ask every question of two pictures of one size, within a mask of any size. The answers are masks."""
+    shaded: bool = False,
+) -> Findings:
+    """Ask every question of two pictures of one size, within a mask of any size. The answers are masks.
+
+    Pictures that are `shaded` have grey levels, in the same light, and so their strokes can be compared.
+    """
     changed = shapes.changed_print(old, new, dpi, lost.slack)
-    side = max(max(shape_of(old)) * MARK_DPI / dpi, LEAST_SIDE * MARK_DPI / PRINT_DPI)
+    changed &= cv2.erode(resized(inside, size_of(changed)), square(1), borderValue=(0,))
+    fine: dict[Kind, np.ndarray] = {"changed": enlarge(changed, shapes.CELL, shape_of(old))}
+    if shaded:
+        fine["changed"] |= strokes.merged_lines(old, new, lost.slack**2) & inside
+        fine["weight"] = strokes.greyed_black(old, new, lost.slack**2) & inside
+    side = max(max(shape_of(old)) * marks.DPI / dpi, LEAST_SIDE * marks.DPI / PRINT_DPI)
     old, new = shrunk(old, side), shrunk(new, side)
     cells = reduce(old, marks.CELL), reduce(new, marks.CELL)
     counted = resized(inside, size_of(cells[0]))
@@ -166,21 +195,28 @@ def _compare(
     found: dict[Kind, np.ndarray] = {
         "lost": marks.missing(ours, theirs, lost, counted, rim=not lost.relit),
         "added": marks.missing(theirs, ours, added, counted, rim=True),
-        "changed": changed & cv2.erode(resized(inside, size_of(changed)), square(1), borderValue=(0,)),
     }
     if colour:
         areas = 0 if lost.relit else tone.changed_areas(old, new, marks.CELL, lost.slack)
         found["tone"] = (tone.bleached_ink(*cells, lost.slack) | areas) & counted
-    return found
+    if shaded:
+        found["faded"] = touching(strokes.missed_strokes(old, new, lost.slack**2), marks.CELL) & counted
+        found["weight"] = touching(strokes.changed_weight(old, new, lost.slack), marks.CELL) & counted
+    return [
+        *((kind, enlarge(mask, marks.CELL, shape_of(old))) for kind, mask in found.items()),
+        *fine.items(),
+    ]
 
 
-def _faults(found: dict[Kind, np.ndarray], size: tuple[int, int]) -> list[Fault]:
-    """Turn masks of cells into boxes within an image of `size`."""
+def _faults(found: Findings, size: tuple[int, int], *, apart: bool = False) -> list[Fault]:
+    """Turn masks into boxes within an image of `size`: one to a tile, or to each part of it if `apart`."""
     faults = []
-    for kind, mask in found.items():
-        for y, x in np.unique(np.argwhere(mask) // TILE, axis=0) * TILE:
-            left, top, width, height = cv2.boundingRect(mask[y : y + TILE, x : x + TILE])
-            box = x + left, y + top, x + left + width, y + top + height
-            left, top, right, bottom = scaled(box, *np.divide(size, size_of(mask)))
-            faults.append(Fault(kind, (left, top, min(right, size[0]), min(bottom, size[1]))))
+    for kind, mask in found:
+        for y, x in np.argwhere(touching(mask, TILE)) * TILE if mask.any() else ():
+            parts = boxes_of(mask[y : y + TILE, x : x + TILE])
+            for part in parts if apart else [union(parts)]:
+                left, top, right, bottom = scaled(
+                    tuple(np.add(part, (x, y, x, y))), *np.divide(size, size_of(mask))
+                )
+                faults.append(Fault(kind, (left, top, min(right, size[0]), min(bottom, size[1]))))
     return faults

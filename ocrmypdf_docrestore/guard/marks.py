@@ -13,7 +13,7 @@ import numpy as np
 
 from ocrmypdf_docrestore.compiled import leaf
 from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
-from ocrmypdf_docrestore.imaging.paper import closed, grain
+from ocrmypdf_docrestore.imaging.paper import closed, grain, local_grain
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
     blur,
@@ -25,6 +25,8 @@ from ocrmypdf_docrestore.imaging.resampling import (
     square,
 )
 
+DPI = 133
+"""The finest scale of the search, at which a pencil line is two pixels wide."""
 CELL = 4
 """Pixels. Missing mass is added up in squares of this side, at every scale."""
 REACH = 2
@@ -107,6 +109,11 @@ class Plane:
         detail, span = (sides - self.pixels[middle]) / self.level[middle], self.span[middle]
         return grain(detail[span < ROUGHEST * self.level[middle]])
 
+    def texture(self) -> np.ndarray:
+        """Return the same for each cell of the finest scale, of the texture that fills its surroundings."""
+        inner = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
+        return local_grain(self.pixels[inner], DPI)[::CELL, ::CELL] / self.level[inner][::CELL, ::CELL]
+
 
 Pyramid = list[list[Plane]]
 """For each scale, the grey plane, and after it the red and the blue one where colour is resolved."""
@@ -139,11 +146,14 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
             sums = np.zeros((4, 3, *counted.shape), np.float32)
             other, grey = theirs[min(index, len(theirs) - 1)], theirs[0]
             faintest = max(search.faintest, min(GRAIN_DEVIATIONS * plane.grain(), ROUGHEST))
+            limits = np.full(counted.shape, faintest, np.float32)
+            if scale == 0 and not search.relit:
+                limits = np.maximum(limits, np.minimum(GRAIN_DEVIATIONS * plane.texture(), ROUGHEST))
             _add_up(
                 (plane.pixels, plane.level, plane.span),
                 (other.pixels, other.level, other.span),
                 (grey.pixels, grey.level),
-                (faintest, search.kept_share / search.slack, search.palest),
+                (limits, search.kept_share / search.slack, search.palest),
                 scale == 1,
                 sums,
             )
@@ -212,10 +222,11 @@ def _add_up(here: tuple, there: tuple, grey: tuple, terms: tuple, outlines: bool
     (pixels, level, span), (other, other_level, other_span) = here, there
     for y in range(MARGIN, pixels.shape[0] - MARGIN):
         for x in range(MARGIN, pixels.shape[1] - MARGIN):
-            if span[y, x] <= terms[0] * level[y, x]:
+            faintest = terms[0][(y - MARGIN) // CELL, (x - MARGIN) // CELL]
+            if span[y, x] <= faintest * level[y, x]:
                 continue
             shared = min(span[y, x] / level[y, x], other_span[y, x] / other_level[y, x])
-            limit = terms[0] + MASKING * shared
+            limit = faintest + MASKING * shared
             share = terms[1] * other_level[y, x] / level[y, x]
             if _doubtful(pixels, other, y, x, limit * level[y, x], share, outlines):
                 kind, mass = _lacking(here, there, grey, (limit, terms[1], terms[2]), outlines, y, x)

@@ -28,7 +28,7 @@ def black_and_white(scan: Scan, by_themselves: Iterable[Box] = ()) -> Layering:
     Each of the boxes `by_themselves`, in the source's pixels, is instead cut at a threshold of its own.
     """
     darkness = darkness_of(scan)
-    ink = trace(darkness, replace(Strokes.of(darkness, scan.dpi), level=FAINT_LEVEL), scan.dpi)
+    ink = trace(darkness, replace(Strokes.of(darkness, scan.dpi), level=FAINT_LEVEL), scan.dpi).ink
     cells = find_pictures(scan)
     if cells.any():
         inside = stretch(enlarge(cells, CELL * scan.factor, scan.shape), shape_of(ink))
@@ -37,9 +37,9 @@ def black_and_white(scan: Scan, by_themselves: Iterable[Box] = ()) -> Layering:
     for box in by_themselves:
         area = window(padded(scaled(box, len(ink) / len(scan.grey)), BOX_MARGIN))
         ink[area] = cv2.threshold(grey[area], 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
-    stencil = Stencil(ink, scan.stated_dpi * ink.shape[0] / scan.shape[0])
     channels = scan.pixels.size // scan.grey.size
-    return Layering(scan.shape, (255,) * channels, None, (stencil,), (0,) * channels, None)
+    stencil = Stencil(ink, scan.stated_dpi * ink.shape[0] / scan.shape[0], (0,) * channels)
+    return Layering(scan.shape, (255,) * channels, (stencil,))
 
 
 def _dithered(grey: np.ndarray, inside: np.ndarray) -> np.ndarray:

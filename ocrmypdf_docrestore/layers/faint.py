@@ -4,48 +4,94 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
+from ocrmypdf_docrestore.imaging.paper import grain
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
     blur,
     enlarge,
+    lightest,
     reduce,
     shape_of,
     square,
     stretch,
     touching,
 )
+from ocrmypdf_docrestore.layers.arrays import seeded
+from ocrmypdf_docrestore.layers.scan import CELL
 
 DETAIL_BAND = (0.7, 3.0)
 """Grid pixels. Fine detail is what lies between these two blurs."""
 FAINTEST_LINE, LINE_SIGMAS, SHORTEST_LINE = 1.5, 1.5, 0.5
 """A line has this many levels of detail, as one 5 levels deep does, stands this many standard deviations
 clear of the grain, and is this many inches long. Fibres and show-through hang together over less."""
+SHORTEST_STUB = 0.07
+"""A line that continues a rule counts from this length in inches."""
 FAINTEST_BLOT, BLOT_SIGMAS, ROUGHEST_GRAIN = 5.0, 4.0, 4.0
 """A shorter mark needs more, as pencil 15 levels deep has. Grain counts as no rougher than the last."""
 LEAST_BLOT = 14
 """A lone blot is dust until its pixels add up to this many times the least detail that counts."""
 BOLD_BAND, FAINTEST_BOLD = (0.012, 0.05), 1.8
 """Inches of blur between which bold print and a watermark's edge show, and the levels that 7 deep leave."""
+RINGING_REACH, MOST_RINGING = 0.03, 12.0
+"""JPEG's ringing reaches these inches from ink. It is measured there as grain is, up to this much detail."""
+PRINT_BAND, FAINTEST_PRINT, PRINT_RATIO, LEAST_PRINT = (0.006, 0.02), 0.6, 3.0, 0.02
+"""Inches of blur between which small print shows; the mean levels that print 6 deep leaves there, and their
+least ratio to those of the smoothest paper; and the square inches of a short word."""
+MOTTLING = 0.03
+"""A tint has this many more levels of that detail for each level by which it is off the paper."""
 BROAD = 4
 """Tints are looked for on the grid reduced by this, at about 40 dpi."""
 FAINTEST_TONE, FAINTEST_HUE = 9, 5
 """Levels by which a tint differs from the paper. The palest highlighter differs by 7 in hue."""
 
 
-def faint_marks(bare: np.ndarray, halo: np.ndarray, paper: np.ndarray, dpi: float) -> np.ndarray:
+def faint_marks(
+    bare: np.ndarray, halo: np.ndarray, ruled: np.ndarray, paper: np.ndarray, dpi: float
+) -> np.ndarray:
     """Return a mask of the marks on `bare`, a grid of `dpi` without the ink and its `halo`.
 
-    `paper`, of any size, is what the paper layer shows.
+    `ruled` is the part of the halo that rules have. `paper`, of any size, is what the paper layer shows.
     """
     grey = as_grey(bare).astype(np.float32)
     detail = blur(grey, DETAIL_BAND[1]) - blur(grey, DETAIL_BAND[0])
-    grain = _grain(detail[::5, ::5][halo[::5, ::5] == 0])
-    least = max(FAINTEST_BLOT, BLOT_SIGMAS * min(grain, ROUGHEST_GRAIN))
+    rough = _grain(detail[::5, ::5][halo[::5, ::5] == 0])
+    least = max(FAINTEST_BLOT, BLOT_SIGMAS * min(rough, ROUGHEST_GRAIN))
     strength = np.abs(detail) * (1 - halo)
+    near = cv2.dilate(halo, square(RINGING_REACH * dpi)) > halo
+    ringing = min(BLOT_SIGMAS * grain(detail[::3, ::3][near[::3, ::3]]), MOST_RINGING)
+    strength[near & (strength < ringing)] = 0
     blots = heavy_clusters(strength * (strength > least) / (least * LEAST_BLOT), square(1))
-    lines = _long_parts((detail > max(FAINTEST_LINE, LINE_SIGMAS * grain)).view(np.uint8) & ~halo, dpi)
+    ridges = (detail > max(FAINTEST_LINE, LINE_SIGMAS * rough)).view(np.uint8) & ~halo
+    lines = _long_parts(ridges, SHORTEST_LINE * dpi)
+    if ruled.any():  # where a rule fades, what is left of it is too short for a line
+        lines |= seeded(
+            _long_parts(ridges & ~near, SHORTEST_STUB * dpi),
+            cv2.dilate(ruled, square(RINGING_REACH * dpi + 2)),
+        )
     bold = enlarge(_bold_marks(reduce(bare, 2), touching(halo, 2), dpi / 2), 2, shape_of(bare))
-    return blots | lines | bold | enlarge(_tints(bare, paper), BROAD, shape_of(bare))
+    return blots | lines | bold | enlarge(_tints(bare, halo, paper), BROAD, shape_of(bare))
+
+
+def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
+    """Return a mask of the cells with print so pale that it is only a patch of more detail than paper."""
+    grey = as_grey(bare).astype(np.float32)
+    clear = 1 - cv2.dilate(halo, square(RINGING_REACH * dpi))
+    smooth, wide = (blur(grey, inches * dpi) for inches in PRINT_BAND)
+    detail, known = cv2.absdiff(smooth, wide) * clear, blur(reduce(clear.astype(np.float32), CELL), 0.7)
+    mean, speckle = (
+        blur(reduce(one, CELL), 0.7) / known.clip(0.5) for one in (detail, cv2.absdiff(smooth, grey) * clear)
+    )
+    usual = float(np.percentile(mean[known > 0.5], 10)) if (known > 0.5).any() else 0.0
+    cells = reduce(grey, CELL)
+    # Grain, and the dots of a printed tint, have more detail that is finer still. A tint is also mottled.
+    mean *= mean > speckle / 2
+    least = max(FAINTEST_PRINT, PRINT_RATIO * usual) + MOTTLING * np.abs(cells - np.median(cells))
+    pale = cv2.dilate(lightest(detail, CELL), square(1)) < 2 * FAINTEST_BLOT
+    found = cv2.morphologyEx(
+        ((mean > least) & pale).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)
+    )
+    found = heavy_clusters(found / np.float32(LEAST_PRINT * (dpi / CELL) ** 2), square(1))
+    return seeded(((mean > least / 2) & (cv2.dilate(found, square(2)) > 0)).view(np.uint8), found)
 
 
 def _bold_marks(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
@@ -64,17 +110,27 @@ def _grain(detail: np.ndarray) -> float:
     return float(np.percentile(np.abs(detail), 25)) / 0.32 if detail.size else 0.0
 
 
-def _long_parts(mask: np.ndarray, dpi: float) -> np.ndarray:
+def _long_parts(mask: np.ndarray, length: float) -> np.ndarray:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    long = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) >= SHORTEST_LINE * dpi
+    long = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) >= length
     return mask & long.view(np.uint8)[np.asarray(labels, np.int32)]
 
 
-def _tints(bare: np.ndarray, paper: np.ndarray) -> np.ndarray:
+def _tints(bare: np.ndarray, halo: np.ndarray, paper: np.ndarray) -> np.ndarray:
     seen = reduce(bare, BROAD).astype(np.float32)
     difference = blur(seen - stretch(paper, shape_of(seen)), 0.8)
-    tinted = np.abs(as_grey(difference)) > FAINTEST_TONE
+    doubt = 1 + blur(reduce(halo.astype(np.float32), BROAD), 0.8)  # among print the paper is only guessed
+    tinted = np.abs(as_grey(difference)) > FAINTEST_TONE * doubt
     if bare.ndim == 3:
-        _, red, blue = cv2.split(cv2.cvtColor(difference, cv2.COLOR_RGB2YCrCb))
-        tinted |= cv2.magnitude(red - 0.5, blue - 0.5) > FAINTEST_HUE
+        usual = np.median(paper.reshape(-1, 3), axis=0).astype(np.float32)
+        off_paper, off_usual = _hue(difference), _hue(blur(seen, 0.8) - usual)
+        # The paper layer has a blur of a highlighter's hue, which must not pass for the highlighter.
+        tinted |= (off_paper > FAINTEST_HUE * np.sqrt(doubt)) | (
+            np.minimum(2 * off_paper, off_usual) > FAINTEST_HUE + 1
+        )
     return tinted.view(np.uint8)
+
+
+def _hue(difference: np.ndarray) -> np.ndarray:
+    _, red, blue = cv2.split(cv2.cvtColor(difference, cv2.COLOR_RGB2YCrCb))
+    return cv2.magnitude(red - 0.5, blue - 0.5)

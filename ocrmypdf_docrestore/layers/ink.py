@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.imaging.resampling import blur, reduce, square, stretch
+from ocrmypdf_docrestore.imaging.resampling import blur, reduce, shape_of, square, stretch
 from ocrmypdf_docrestore.layers.arrays import seeded
+from ocrmypdf_docrestore.layers.pictures import PAPER_PERCENTILE
 from ocrmypdf_docrestore.layers.scan import Scan, glyph_side, middle_of
+from ocrmypdf_docrestore.layers.smoothing import THRESHOLD
 
 # Inches. Anything dark and wider than this is shading or a picture, not a stroke.
 WIDEST_STROKE = 0.12
@@ -26,16 +28,24 @@ DENOISE_RADIUS = 0.0027
 PEAK_REACH = 0.0055
 # Share of the page's usual ink that every blot must reach somewhere. Show-through and stains do not.
 SEED_SHARE = 0.65
+# On a coarse page an i and its dot are a pixel apart. Such gaps are deepened by this many times their depth.
+GAP_GAIN = 2.0
+# A fine gap lacks this share of the darkness on its two sides.
+GAP_SHARE = 0.35
+# Share of the usual slope of an edge below which a blot is soft, unless it has fewer pixels of edge than
+# this, as a point has.
+SOFT_SHARE, POINT_EDGE = 0.68, 20
 
-# Inches: the edge widths of a crisp scan and of a soft one. Each pair below has a value for either, and a
-# page between them gets one between. Soft strokes are wider than their ink, so they are cut closer.
-CRISP_AND_SOFT = (0.0107, 0.013)
+# Inches: the edge widths of a sharpened scan, a crisp one and a soft one. Each row below has a value for
+# each, and a page between them gets one between. Soft strokes are wider than their ink, and denoising widens
+# the sharpest, so both are cut closer.
+CRISP_AND_SOFT = (0.0065, 0.0107, 0.013)
 # The gain of the unsharp mask.
-SHARPEN_GAIN = (1.1, 3.0)
+SHARPEN_GAIN = (1.1, 1.1, 3.0)
 # Share of the darkest ink nearby at which an edge lies.
-EDGE_SHARE = (0.52, 0.64)
+EDGE_SHARE = (0.56, 0.52, 0.64)
 # Share of the page's usual ink below which nothing is ink.
-FAINTEST_SHARE = (0.24, 0.34)
+FAINTEST_SHARE = (0.24, 0.24, 0.34)
 # Inches; about a 110 dpi scan. Print with wider edges is not traced.
 SOFTEST_EDGE = 0.016
 # Nor is type whose edges take this share of a glyph's side, if its strokes are so much thinner than the blur
@@ -54,12 +64,17 @@ GRAIN_SIGMAS = 3
 MIN_USUAL_PAPER = 215
 
 
-def darkness_of(scan: Scan) -> np.ndarray:
-    """Return 255·(1 − grey/paper), where paper is the page with every stroke closed over."""
+def darkness_of(scan: Scan, solids: np.ndarray | None = None) -> np.ndarray:
+    """Return 255·(1 − grey/paper), where paper is the page with every stroke closed over.
+
+    In the cells of the mask `solids` ink may be of any width, and the paper is that of the page as a whole.
+    """
     factor = max(1, round(scan.dpi / PAPER_DPI))
     small = reduce(scan.grey, factor)
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(WIDEST_STROKE / 2 * scan.dpi / factor))
     paper = np.maximum(paper, 1)
+    if solids is not None and solids.any():
+        paper[stretch(solids, shape_of(paper)) > 0] = max(np.percentile(small, PAPER_PERCENTILE), 1)
     # Closing rides on the brightest grains, so the usual pixel would not come out as 0.
     usual = max(float(np.median(cv2.divide(small, paper, scale=255)[::2, ::2])), MIN_USUAL_PAPER)
     return cv2.bitwise_not(cv2.divide(scan.grey, stretch(paper, scan.shape), scale=255 * 255 / usual))
@@ -71,20 +86,22 @@ class Strokes:
 
     level: float  # the darkness of its core
     edge: float  # inches in which it would fall to the paper at its steepest
+    grain: float  # the darkness that the paper's own texture stays under
 
     @classmethod
     def of(cls, darkness: np.ndarray, dpi: float) -> "Strokes":
         sample = np.ascontiguousarray(darkness[1:-1:3, 1:-1:3])
         split = cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU)[0]
-        dark = sample > max(split, MIN_INK_LEVEL / 2, _grain(darkness))
+        grain = _grain(darkness)
+        dark = sample > max(split, MIN_INK_LEVEL / 2, grain)
         if not dark.any():
-            return cls(MIN_INK_LEVEL, 0)
+            return cls(MIN_INK_LEVEL, 0, grain)
         level = float(np.percentile(sample[dark], CORE_PERCENTILE))
         y, x = (3 * index + 1 for index in np.nonzero(dark))
         down = darkness[y + 1, x].astype(int) - darkness[y - 1, x]
         across = darkness[y, x + 1].astype(int) - darkness[y, x - 1]
         slope = float(np.percentile(np.hypot(down, across), SLOPE_PERCENTILE)) / 2
-        return cls(max(level, MIN_INK_LEVEL), level / max(slope, 1) / dpi)
+        return cls(max(level, MIN_INK_LEVEL), level / max(slope, 1) / dpi, grain)
 
     def would_clog(self, ink: np.ndarray, dpi: float) -> bool:
         """Tell whether the print is so blurred that its stencil `ink` would join "rn" into "m"."""
@@ -96,25 +113,66 @@ class Strokes:
         return side is not None and self.edge * dpi > SMALL_TYPE_EDGE * side
 
 
-def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> np.ndarray:
-    """Return the 0/1 stencil of what is about as dark as `strokes` or darker, upsampled if `dpi` is low."""
+@dataclass(frozen=True, eq=False)
+class Tracing:
+    """A stencil, and the grey values that it was cut from."""
+
+    ink: np.ndarray
+    """It is 1 for ink, and upsampled if the page's resolution is low."""
+    field: np.ndarray
+    """Edges lie where it crosses `THRESHOLD`. Full ink, which is the darkest nearby, adds 255 to paper."""
+
+
+def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing:
+    """Trace what is about as dark as `strokes`, or darker."""
     gain, edge_share, faintest_share = (
-        float(np.interp(strokes.edge, CRISP_AND_SOFT, pair))
-        for pair in (SHARPEN_GAIN, EDGE_SHARE, FAINTEST_SHARE)
+        float(np.interp(strokes.edge, CRISP_AND_SOFT, row))
+        for row in (SHARPEN_GAIN, EDGE_SHARE, FAINTEST_SHARE)
     )
     smooth = blur(darkness, DENOISE_RADIUS * dpi)
     around = blur(darkness, SHARPEN_RADIUS * dpi)
     sharp = cv2.addWeighted(smooth, 1 + gain, around, -gain, 0, dtype=cv2.CV_16S)
+    if dpi * UPSAMPLING[0] <= STENCIL_DPI:
+        gaps = cv2.morphologyEx(smooth, cv2.MORPH_BLACKHAT, square(1))
+        sharp = cv2.addWeighted(sharp, 1, gaps, -GAP_GAIN, 0, dtype=cv2.CV_16S)
     peak = blur(cv2.dilate(smooth, square(PEAK_REACH * dpi)), PEAK_REACH * dpi)
-    faintest = max(strokes.level * faintest_share, min(_grain(darkness), strokes.level * edge_share))
+    faintest = max(strokes.level * faintest_share, min(strokes.grain, strokes.level * edge_share))
     peak = np.maximum(peak, np.uint8(faintest / edge_share))
-    excess = cv2.addWeighted(sharp, 1, peak, -edge_share, 128, dtype=cv2.CV_8U)
+    shares = cv2.divide(sharp, peak, scale=255, dtype=cv2.CV_16S)
+    field = cv2.addWeighted(shares, 1, shares, 0, THRESHOLD - 255 * edge_share, dtype=cv2.CV_8U)
     seeds: np.ndarray = (sharp >= round(SEED_SHARE * strokes.level)).view(np.uint8)
+    field = at_stencil_size(field, dpi, cv2.INTER_CUBIC)
+    return Tracing(seeded((field > THRESHOLD).view(np.uint8), at_stencil_size(seeds, dpi)), field)
+
+
+def fine_gaps(darkness: np.ndarray, dpi: float) -> np.ndarray:
+    """Return a mask, at the stencil's size, of the gaps between strokes that are too fine for `trace`."""
+    around = cv2.morphologyEx(darkness, cv2.MORPH_CLOSE, square(PEAK_REACH * dpi))
+    shares = cv2.divide(cv2.subtract(around, darkness), np.maximum(around, MIN_INK_LEVEL), scale=255)
+    return (at_stencil_size(shares, dpi, cv2.INTER_CUBIC) > round(255 * GAP_SHARE)).view(np.uint8)
+
+
+def without_soft_blots(tracing: Tracing) -> np.ndarray:
+    """Return the stencil without the blots whose edges are far softer than the page's, such as smudges."""
+    ink, seeds = tracing.ink, np.zeros_like(tracing.ink)
+    edges = np.flatnonzero(ink > cv2.erode(ink, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))))
+    if not len(edges):
+        return ink
+    levels, width = tracing.field.ravel(), ink.shape[1]
+    sides = [levels.take(edges + step, mode="clip").astype(int) for step in (1, -1, width, -width)]
+    slopes = np.hypot(sides[0] - sides[1], sides[2] - sides[3])
+    owners = np.asarray(cv2.connectedComponents(ink)[1], np.int32).ravel()[edges]
+    lengths = np.bincount(owners)
+    crisp = (np.bincount(owners, slopes) >= SOFT_SHARE * np.median(slopes) * lengths) | (lengths < POINT_EDGE)
+    seeds.ravel()[edges] = crisp[owners]
+    return ink if crisp.all() else seeded(ink, seeds)
+
+
+def at_stencil_size(image: np.ndarray, dpi: float, method: int = cv2.INTER_NEAREST_EXACT) -> np.ndarray:
+    """Upsample an image of the page's size to that of its stencil."""
     scale = min(STENCIL_DPI / dpi, UPSAMPLING[1])
-    if scale >= UPSAMPLING[0]:
-        excess = cv2.resize(excess, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-        seeds = cv2.resize(seeds, excess.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return seeded((excess > 128).view(np.uint8), seeds)
+    size = round(image.shape[1] * scale), round(image.shape[0] * scale)
+    return cv2.resize(image, size, interpolation=method) if scale >= UPSAMPLING[0] else image
 
 
 def _grain(darkness: np.ndarray) -> float:

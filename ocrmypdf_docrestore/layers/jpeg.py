@@ -1,4 +1,7 @@
-"""Colour layers as JPEG."""
+"""Code a colour layer as a JPEG that spends bytes only on the blocks, and the detail in them, that matter.
+
+The coefficients are chosen here. libjpeg is then given pixels from which it arrives at the same ones.
+"""
 
 import io
 import zlib
@@ -6,90 +9,181 @@ import zlib
 import cv2
 import numpy as np
 from PIL import Image
+from scipy.fft import dct
 
-from ocrmypdf_docrestore.imaging.boxes import Box
-from ocrmypdf_docrestore.imaging.resampling import enlarge, shape_of, square
-from ocrmypdf_docrestore.layers.arrays import flat, median_colour
-from ocrmypdf_docrestore.layers.model import Jpeg, Patches
+from ocrmypdf_docrestore.imaging.resampling import Shape, enlarge, reduce, shape_of
+from ocrmypdf_docrestore.layers.model import Raster
 
-# The quantiser's step doubles over this many frequencies. JPEG's usual tables rise far faster, which suits
-# photographs and erases thin faint lines.
+BLOCK = 8
 STEP_DOUBLING = 7
-# The coarsest step of a block's mean is an eighth of this: two levels, so that even areas show no tiles.
+"""The quantiser's step doubles over this many frequencies. JPEG's usual tables rise far faster, which suits
+photographs and erases thin faint lines."""
+HUE_STEPS = 1.6
+"""Hue is quantised this many times more coarsely than brightness."""
 MEAN_STEP = 16
+"""The coarsest step of a block's mean is an eighth of this: two levels, so that even areas show no tiles."""
+DEAD_ZONE, MASKED_DEAD_ZONE = 0.65, 0.9
+"""A coefficient under this share of a step takes more bits than it is worth, without masking and with it."""
+PAPER_DEVIATIONS, GRAIN_DEVIATIONS = 2.5, 3.0
+"""A coefficient is grain within these standard deviations of bare paper's, and of its block's finest."""
+FINEST, ROUGHEST = 5, 10
+"""From this frequency on, most of a block's coefficients are grain, of at most this standard deviation."""
+MASKED_SHARE = 0.15
+"""Beside a block's strong detail, a coefficient under this share of it is not seen."""
+OVERSHOOT = 40
+"""White may come out whiter by these levels, which a viewer clips."""
+ROUNDS = 3
+"""The coefficients are chosen this many times, each time for the allowed pixels nearest to the last."""
+
+_FREQUENCY = np.add.outer(np.arange(BLOCK), np.arange(BLOCK)).ravel()
+_BASIS = np.kron(*[dct(np.eye(BLOCK), norm="ortho")] * 2).astype(np.float32)
+_TO_YCC = np.array(
+    [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], np.float32
+)
 
 
-def encode(pixels: np.ndarray, step: int, *, full_chroma: bool = False) -> Jpeg:
-    """Code with a quantiser whose step is `step` at the lowest frequencies."""
-    frequency = np.add.outer(np.arange(8), np.arange(8)).ravel()
-    table = np.rint(step * (1 + frequency / STEP_DOUBLING)).clip(1, 255).astype(int).tolist()
-    table[0] = min(step, MEAN_STEP)
-    file = io.BytesIO()
-    subsampling = "4:4:4" if full_chroma or pixels.ndim == 2 else "4:2:0"
-    Image.fromarray(pixels).save(file, "JPEG", qtables=[table], subsampling=subsampling, optimize=True)
-    return Jpeg(zlib.compress(file.getvalue()), shape_of(pixels))
-
-
-def decode(image: Jpeg) -> np.ndarray:
-    data = np.frombuffer(zlib.decompress(image.deflated), np.uint8)
-    pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise ValueError("a colour layer does not decode")
-    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
-
-
-def cut_patches(
+def encode(
     pixels: np.ndarray,
-    cells: np.ndarray,
-    paper: np.ndarray,
-    *,
-    side: int,
-    scale: int,
     step: int,
-    inset: int = 0,
-    full_chroma: bool = False,
-) -> Patches | None:
-    """Code the parts of `pixels` that lie in `cells`, and leave the rest blank.
+    *,
+    plain: np.ndarray | None = None,
+    detailed: np.ndarray | None = None,
+    masking: np.ndarray | None = None,
+    slack: np.ndarray | None = None,
+    fine: np.ndarray | None = None,
+    prefer_plain: bool = False,
+) -> Raster:
+    """Code grey or RGB `pixels` with a quantiser whose step is `step` at the lowest frequencies.
 
-    A cell is `side` of these pixels, and each of them is `scale` of the source's. `paper` has a colour for
-    each cell. It surrounds the windows, because viewers blend in a little of what lies just outside.
-    Where that would show as a hairline across ink, the windows stop `inset` source pixels short of the cells.
+    `plain` has a colour for each block, which is all that is shown of a block outside the mask `detailed`.
+    A block loses its grain, and what stronger detail hides, as far as its `masking` says, from 0 to 1. In the
+    blocks of the mask `fine`, brightness is quantised with half the step.
+
+    A pixel may be off by its `slack` in levels, and in hue by a quarter of that. The slack goes to flatten
+    its block, or with `prefer_plain` to keep it near the plain colour.
     """
-    if not cells.any():
-        return None
-    rim = cv2.dilate(cells, square(1))
-    x, y, width, height = cv2.boundingRect(rim)
-    within = np.s_[y : y + height, x : x + width]
-    crop = pixels[y * side : (y + height) * side, x * side : (x + width) * side]
-    blank = flat(median_colour(paper[rim > 0]), (height, width))
-    cv2.copyTo(paper[within], rim[within], blank)
-    canvas = np.ascontiguousarray(enlarge(blank, side, shape_of(crop)))
-    cv2.copyTo(crop, enlarge(cells[within], side, shape_of(crop)), canvas)
-    unit = side * scale
-    box = (x * unit, y * unit, x * unit + crop.shape[1] * scale, y * unit + crop.shape[0] * scale)
-    return Patches(encode(canvas, step, full_chroma=full_chroma), box, _windows(cells, unit, inset))
+    plain = reduce(pixels, BLOCK) if plain is None else plain
+    chosen = np.ones(shape_of(plain), bool) if detailed is None else detailed > 0
+    blocks = _blocks(pixels)
+    wanted = _centred(blocks[chosen])
+    halved = np.zeros(len(wanted), bool) if fine is None else fine[chosen] > 0
+    division = 2 if halved.any() else 1
+    firsts = np.array([[step / division], [HUE_STEPS * step], [HUE_STEPS * step]])[: wanted.shape[1]]
+    tables = 2 * np.rint(firsts / 2 * (1 + _FREQUENCY / STEP_DOUBLING)).clip(max=127).astype(np.float32)
+    steps = np.broadcast_to(tables, wanted.shape).copy()
+    steps[~halved, 0] *= division
+    steps[..., 0] = tables[:, 0] = MEAN_STEP
+    least = DEAD_ZONE * steps
+    slack = np.zeros(shape_of(pixels), np.uint8) if slack is None else slack
+    leeway = _samples(_blocks(slack)[chosen]) * np.array([[1], [0.25], [0.25]], np.float32)[: wanted.shape[1]]
+    if masking is not None:
+        bare = ~chosen & (reduce(slack, BLOCK) == 0)
+        rows, columns = (index[:: bare.sum() // 2000 + 1] for index in np.nonzero(bare))
+        unseen = _unseen(wanted, _centred(blocks[rows, columns]), leeway[:, 0] == 0)
+        least = np.maximum(
+            least,
+            np.maximum(unseen, MASKED_DEAD_ZONE * steps) * masking[chosen].astype(np.float32)[:, None, None],
+        )
+    least[..., 0] = 0
+
+    # At half the contrast and half the steps, ringing beyond white is not clipped before it is coded.
+    means = _centred(plain.reshape(plain.shape[0] * plain.shape[1], 1, 1, -1))
+    means = np.rint(means * (BLOCK / MEAN_STEP)) * (MEAN_STEP / BLOCK)
+    canvas = enlarge(_halved(means).reshape(*chosen.shape, -1), BLOCK, _whole_blocks(chosen))
+    start = means[chosen.ravel()] if prefer_plain else wanted.mean(axis=2, keepdims=True)
+    fitted = _halved(_fitted(wanted, leeway, start, steps, least))
+    _blocks(canvas)[chosen] = fitted.reshape(-1, fitted.shape[1], BLOCK, BLOCK).transpose(0, 2, 3, 1)
+    shape = shape_of(pixels)
+    return Raster(zlib.compress(_saved(canvas[: shape[0], : shape[1]], tables[:2])), shape)
 
 
-def _windows(cells: np.ndarray, unit: int, inset: int) -> tuple[Box, ...]:
-    """Return boxes that cover `cells`, of side `unit`, less a rim of `inset` around each area."""
-    parts = cv2.erode(cells.repeat(3, axis=0).repeat(3, axis=1), square(1)) if inset else cells
-    starts = (0, inset, unit - inset) if inset else (0,)
-
-    def position(index: int) -> int:
-        return index // len(starts) * unit + starts[index % len(starts)]
-
-    return tuple((position(a), position(b), position(c), position(d)) for a, b, c, d in _rectangles(parts))
+def exactly(pixels: np.ndarray) -> Raster:
+    """Code the pixels without loss."""
+    return Raster(zlib.compress(pixels.tobytes()), shape_of(pixels), exact=True)
 
 
-def _rectangles(cells: np.ndarray) -> list[Box]:
-    """Cover the cells with boxes: the runs of each row, joined to equal runs below."""
-    boxes: list[Box] = []
-    tops: dict[tuple[int, int], int] = {}
-    padded = np.pad(cells.astype(np.int8), 1)
-    for y in np.flatnonzero(np.diff(padded, axis=0).any(axis=1)).tolist():
-        ends = np.flatnonzero(np.diff(padded[y + 1])).tolist()
-        runs = set(zip(ends[::2], ends[1::2], strict=True))
-        for left, right in sorted(tops.keys() - runs):
-            boxes.append((left, tops.pop((left, right)), right, y))
-        tops |= dict.fromkeys(runs - tops.keys(), y)
-    return boxes
+def decode(image: Raster) -> np.ndarray:
+    """Return the grey or RGB pixels that a viewer gets."""
+    data = np.frombuffer(zlib.decompress(image.deflated), np.uint8)
+    if image.exact:
+        pixels = data.reshape(*image.shape, -1)
+        return pixels[..., 0] if pixels.shape[2] == 1 else pixels
+    decoded = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+    if decoded is None:
+        raise ValueError("a colour layer does not decode")
+    return decoded if decoded.ndim == 2 else cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB)
+
+
+def _unseen(blocks: np.ndarray, bare: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Return the size below which each coefficient of the `blocks` is grain, or is masked.
+
+    Grain is measured in the `bare` blocks. Printed tints have more, which shows in their finest detail, as
+    far as their pixels are `known`.
+    """
+    paper = np.percentile(np.abs(bare @ _BASIS), 68, axis=0) if len(bare) else np.zeros(1)
+    finest = np.abs(blocks[:, 0] @ _BASIS[:, _FREQUENCY >= FINEST])
+    own = np.median(finest, axis=1) / 0.6745 / np.sqrt(np.maximum(known.mean(axis=1), 0.5))
+    detail = MASKED_SHARE * BLOCK * np.sqrt(blocks.var(axis=2).sum(axis=1))
+    least = np.maximum(GRAIN_DEVIATIONS * np.minimum(own, ROUGHEST), detail)
+    return np.maximum(PAPER_DEVIATIONS * paper, least[:, None, None]).astype(np.float32)
+
+
+def _fitted(
+    wanted: np.ndarray, leeway: np.ndarray, shown: np.ndarray, steps: np.ndarray, least: np.ndarray
+) -> np.ndarray:
+    """Return blocks whose coefficients are whole steps, and none of them under `least`.
+
+    Starting from what is `shown`, they come as near the `wanted` ones as their `leeway` asks.
+    """
+    lowest, highest = wanted - leeway, wanted + leeway
+    highest[:, 0][wanted[:, 0] >= 126] += OVERSHOOT
+    for _ in range(ROUNDS):
+        coefficients = _transformed(np.clip(shown, lowest, highest), _BASIS)
+        coefficients *= np.abs(coefficients) >= least
+        shown = _transformed(np.rint(coefficients / steps) * steps, _BASIS.T)
+    return shown
+
+
+def _transformed(blocks: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    return (blocks.reshape(-1, BLOCK**2) @ basis).reshape(blocks.shape)
+
+
+def _saved(canvas: np.ndarray, tables: np.ndarray) -> bytes:
+    """Return the JPEG file of a canvas at half contrast, with quantisers that restore it to full."""
+    file = io.BytesIO()
+    image = Image.frombytes("L" if canvas.shape[2] == 1 else "YCbCr", canvas.shape[1::-1], canvas.tobytes())
+    halves = (tables // 2).astype(int)
+    halves[:, 0] //= 2  # libjpeg sends the last bit of each mean uncoded, and this makes it 0
+    image.save(file, "JPEG", qtables=halves.tolist(), subsampling="4:4:4", optimize=True, progressive=True)
+    data, start = bytearray(file.getvalue()), 0
+    for _ in tables:
+        start = data.index(b"\xff\xdb", start) + 5
+        data[start : start + BLOCK**2] = (2 * half for half in data[start : start + BLOCK**2])
+    return bytes(data)
+
+
+def _whole_blocks(blocks: np.ndarray) -> Shape:
+    return BLOCK * blocks.shape[0], BLOCK * blocks.shape[1]
+
+
+def _blocks(image: np.ndarray) -> np.ndarray:
+    """Return an image as rows × columns × 8 × 8 × channels. It is a view if no block crosses the edge."""
+    below, beside = (-side % BLOCK for side in shape_of(image))
+    if below or beside:
+        image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+    return image.reshape(len(image) // BLOCK, BLOCK, image.shape[1] // BLOCK, BLOCK, -1).swapaxes(1, 2)
+
+
+def _samples(blocks: np.ndarray) -> np.ndarray:
+    count, rows, columns, channels = blocks.shape
+    return blocks.reshape(count, rows * columns, channels).swapaxes(1, 2)
+
+
+def _centred(blocks: np.ndarray) -> np.ndarray:
+    """Return N blocks as N × channels × samples, in JPEG's own channels and around zero."""
+    samples = _samples(blocks).astype(np.float32, order="C") - 128
+    return _TO_YCC @ samples if samples.shape[1] == 3 else samples
+
+
+def _halved(samples: np.ndarray) -> np.ndarray:
+    return (samples / 2 + 128.5).clip(0, 255).astype(np.uint8)

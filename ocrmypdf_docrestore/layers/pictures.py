@@ -3,7 +3,16 @@
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.imaging.resampling import as_grey, lightest, reduce, square, touching
+from ocrmypdf_docrestore.imaging.resampling import (
+    as_grey,
+    blur,
+    enlarge,
+    lightest,
+    reduce,
+    shape_of,
+    square,
+    touching,
+)
 from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 
@@ -29,6 +38,12 @@ BODY_SHARE = 0.2
 SURROUND_SHARE = 0.7
 # A hole in a picture is a light part of it up to this share of the page. A larger one may be the sheet.
 HOLE_SHARE = 0.05
+# Levels between neighbours on the grid that make an edge sharp.
+SHARP_LEVELS = 36
+# A picture is solid ink if it is darker than this share of the paper's brightness...
+SOLID = 0.5
+# ...and if, away from its edges, under this share of it is off that ink and off the paper by this much light.
+MOST_MIDTONES, MIDTONE = 0.02, 0.12
 
 
 def find_pictures(scan: Scan) -> np.ndarray:
@@ -59,6 +74,30 @@ def find_pictures(scan: Scan) -> np.ndarray:
         if cv2.contourArea(outline) <= HOLE_SHARE * pictures.size:
             cv2.drawContours(pictures, [outline], 0, 1, cv2.FILLED)
     return touching(cv2.dilate(pictures, square(1)), CELL // COARSE)
+
+
+def find_solids(scan: Scan, pictures: np.ndarray) -> np.ndarray:
+    """Return the cells of those `pictures` that have one ink and no shades: logos, bars, a scanner's lid."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(pictures)
+    paper, solid = np.percentile(as_grey(scan.grid)[::4, ::4], PAPER_PERCENTILE), np.zeros(count, np.uint8)
+    for label, (x, y, width, height, _) in enumerate(stats[1:], 1):
+        part = blur(scan.grid[CELL * y : CELL * (y + height), CELL * x : CELL * (x + width)], 1)
+        grey = as_grey(part)
+        own = enlarge(labels[y : y + height, x : x + width] == label, CELL, shape_of(part))
+        dark = grey < SOLID * paper
+        even = own & (cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_GRADIENT, square(3)) == 0)
+        if (even & dark).any():
+            samples = part[even].reshape(even.sum(), -1).astype(np.int16)
+            off_ink = np.abs(samples - np.median(samples[dark[even]], axis=0)).max(axis=1) > MIDTONE * paper
+            solid[label] = (off_ink & (grey[even] < (1 - MIDTONE) * paper)).mean() < MOST_MIDTONES
+    return solid[np.asarray(labels, np.int32)]
+
+
+def sharp_parts(scan: Scan, pictures: np.ndarray) -> np.ndarray:
+    """Return the cells of `pictures` with edges that the grid is too coarse for, and those among them."""
+    slopes = cv2.morphologyEx(as_grey(scan.grid), cv2.MORPH_GRADIENT, square(1))
+    sharp = (lightest(slopes, CELL) > SHARP_LEVELS).view(np.uint8) & pictures
+    return cv2.morphologyEx(sharp, cv2.MORPH_CLOSE, square(2)) & pictures
 
 
 def _main_span(counts: np.ndarray) -> slice:

@@ -5,20 +5,22 @@ Beside a number, or beside any ink that was not read as a word, a speck may be a
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.imaging.boxes import Box
-from ocrmypdf_docrestore.imaging.resampling import blur, enlarge, shape_of, square
+from ocrmypdf_docrestore.imaging.resampling import blur, shape_of, square
+from ocrmypdf_docrestore.layers.arrays import median_colour
 from ocrmypdf_docrestore.layers.colours import plain_colour
 from ocrmypdf_docrestore.layers.model import Colour, Layering
-from ocrmypdf_docrestore.layers.plan import Plan
+from ocrmypdf_docrestore.layers.render import painted
 from ocrmypdf_docrestore.layers.scan import CELL
 from ocrmypdf_docrestore.layers.separation import Separation
 
 # Paper passes for white from this level up, and ink for black from this level down...
-WHITE, BLACK = 225, 110
+WHITE, BLACK = 225, 100
 # ...if their channels differ by no more than this many levels. Dirt may be as brown as a fox mark.
 NEUTRAL_PAPER, NEUTRAL_INK, NEUTRAL_DIRT = 12, 30, 55
 # Inches. The shadow of the sheet's edge lies in this rim, which is too narrow to write in.
@@ -29,22 +31,23 @@ LONGEST_SPECK = 0.08
 ALONE = 0.05
 
 
-def ink_alone(
-    separation: Separation, plan: Plan, layering: Layering, words: Iterable[Box]
-) -> Layering | None:
+def ink_alone(separation: Separation, layering: Layering, words: Iterable[Box]) -> Layering | None:
     """Return `layering` without colour layers, if it needs none. `words` were surely read as letters."""
-    scan, colours = separation.scan, separation.colours
+    scan = separation.scan
     rim = max(1, round(RIM * scan.grid_dpi / CELL))
-    inner = colours.paper[rim:-rim, rim:-rim]
-    if not layering.stencils or not inner.size or separation.pictures.any():
+    inner = separation.paper.cells[rim:-rim, rim:-rim]
+    if not layering.stencils or layering.rules or layering.patches or separation.pictures.any():
         return None
-    paper, ink = plain_colour(inner), colours.ink_colour
+    stencil, traced = layering.stencils[0], separation.traced
+    paints = painted(stencil.paint, shape_of(traced)).reshape(*traced.shape, -1)[traced > 0]
+    paper, ink = plain_colour(inner) if inner.size else None, median_colour(paints)
     if paper is None or not _is_black_on_white(ink, paper):
         return None
-    leftovers = plan.faint | (enlarge(colours.unusual, CELL, shape_of(plan.faint)) & colours.traced)
+    leftovers = separation.faint.copy()
+    leftovers[traced > 0] |= (np.ptp(paints, axis=1) > NEUTRAL_INK) | (paints.max(axis=1) > 2 * BLACK)
     if not _is_dirt(separation, leftovers, words):
         return None
-    return Layering(scan.shape, (255,) * len(ink), None, layering.stencils, (0,) * len(ink), None)
+    return Layering(scan.shape, (255,) * len(ink), (replace(stencil, paint=(0,) * len(ink)),))
 
 
 def _is_black_on_white(ink: Colour, paper: Colour) -> bool:
@@ -54,14 +57,14 @@ def _is_black_on_white(ink: Colour, paper: Colour) -> bool:
 
 def _is_dirt(separation: Separation, leftovers: np.ndarray, words: Iterable[Box]) -> bool:
     """Tell whether all that the mask `leftovers` marks on the grid is dirt."""
-    scan, colours = separation.scan, separation.colours
+    scan = separation.scan
     rim = round(RIM * scan.grid_dpi)
     inside = np.pad(leftovers[rim:-rim, rim:-rim], rim)
     if any(_length(box) > LONGEST_SPECK * scan.grid_dpi for box in _clusters(inside, scan.grid_dpi)):
         return False
     if scan.grid.ndim == 3 and (np.ptp(blur(scan.grid, 1)[leftovers > 0], axis=1) > NEUTRAL_DIRT).any():
         return False
-    unread = colours.traced & ~inside  # a speck that was traced is no neighbour of its own
+    unread = separation.traced & ~inside  # a speck that was traced is no neighbour of its own
     for box in words:
         left, top, right, bottom = (edge // scan.factor for edge in box)
         unread[max(top - 1, 0) : bottom + 2, max(left - 1, 0) : right + 2] = 0

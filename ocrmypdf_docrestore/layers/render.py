@@ -6,7 +6,7 @@ import numpy as np
 from ocrmypdf_docrestore.imaging.resampling import Shape, as_grey, per_channel, reduce, shape_of, stretch
 from ocrmypdf_docrestore.layers import jpeg
 from ocrmypdf_docrestore.layers.arrays import flat
-from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Patches
+from ocrmypdf_docrestore.layers.model import Colour, Layering, Patches, Raster
 
 
 def coverage_of(ink: np.ndarray, shape: Shape, factor: int) -> np.ndarray:
@@ -14,57 +14,49 @@ def coverage_of(ink: np.ndarray, shape: Shape, factor: int) -> np.ndarray:
     return reduce(stretch(ink * np.uint8(255), shape), factor)
 
 
-def render(layering: Layering, factor: int = 1) -> np.ndarray:
-    """Draw the page at the source's size reduced by `factor`."""
-    rows, columns = (-(-side // factor) for side in layering.shape)
-    page = _sheet(layering.paper, (rows, columns), grey=False)
-    _paste(page, layering.marks, factor, grey=False)
-    for stencil in layering.stencils:
-        ink = _sheet(layering.ink, (rows, columns), grey=False)
-        page = _blend(page, ink, coverage_of(stencil.ink, layering.shape, factor))
-    _paste(page, layering.pictures, factor, grey=False)
+def render(layering: Layering) -> np.ndarray:
+    """Draw the page at the source's size."""
+    page = _background(layering)
+    for stencil in layering.all_stencils:
+        cover = per_channel(coverage_of(stencil.ink, layering.shape, 1), page)
+        ink = cv2.multiply(painted(stencil.paint, layering.shape), cover, scale=1 / 255)
+        page = cv2.add(cv2.multiply(page, ~cover, scale=1 / 255), ink)
+    for patches in layering.patches:
+        _paste(page, patches)
     return page
 
 
 def render_for_reading(layering: Layering) -> np.ndarray:
     """Draw the page in grey at its stencil's size, where nothing smooths the stencil's mistakes away."""
-    shape = layering.sharpest_shape
-    under = _sheet(layering.paper, layering.shape, grey=True)
-    _paste(under, layering.marks, 1, grey=True)
-    _paste(under, layering.pictures, 1, grey=True)
+    shape, under = layering.sharpest_shape, _background(layering)
     uncovered = np.ones(layering.shape, np.uint8)
-    for left, top, right, bottom in layering.pictures.windows if layering.pictures else ():
-        uncovered[top:bottom, left:right] = 0
-    page, ink = stretch(under, shape), _sheet(layering.ink, shape, grey=True)
-    for stencil in layering.stencils:
-        cv2.copyTo(ink, stencil.ink & stretch(uncovered, shape), page)
+    for patches in layering.patches:
+        _paste(under, patches)
+        for left, top, right, bottom in patches.windows:
+            uncovered[top:bottom, left:right] = 0
+    page = stretch(as_grey(under), shape)
+    for stencil in layering.all_stencils:
+        shown = stretch(stencil.ink, shape) & stretch(uncovered, shape)
+        cv2.copyTo(as_grey(painted(stencil.paint, shape)), shown, page)
     return page
 
 
-def _blend(under: np.ndarray, over: np.ndarray, cover: np.ndarray) -> np.ndarray:
-    cover = per_channel(cover, under)
-    return cv2.add(cv2.multiply(under, ~cover, scale=1 / 255), cv2.multiply(over, cover, scale=1 / 255))
+def painted(paint: Colour | Raster, shape: Shape) -> np.ndarray:
+    """Return an image of `shape` that is covered with a colour, or with an image stretched over it."""
+    return stretch(jpeg.decode(paint), shape) if isinstance(paint, Raster) else flat(paint, shape)
 
 
-def _sheet(layer: Colour | Jpeg, shape: Shape, grey: bool) -> np.ndarray:
-    pixels = jpeg.decode(layer) if isinstance(layer, Jpeg) else flat(layer, (1, 1))
-    pixels = as_grey(pixels) if grey else pixels
-    return stretch(pixels, shape) if isinstance(layer, Jpeg) else flat(tuple(pixels.ravel()), shape)
+def _background(layering: Layering) -> np.ndarray:
+    page = painted(layering.paper, layering.shape)
+    if layering.marks:
+        _paste(page, layering.marks)
+    return page
 
 
-def _paste(page: np.ndarray, patches: Patches | None, factor: int, grey: bool) -> None:
-    if patches is None:
-        return
-    pixels = as_grey(jpeg.decode(patches.image)) if grey else jpeg.decode(patches.image)
+def _paste(page: np.ndarray, patches: Patches) -> None:
     x, y, right, bottom = patches.box
-    scale = (right - x) // pixels.shape[1]
-    if factor % scale == 0:
-        pixels = reduce(pixels, factor // scale)
-    else:
-        pixels = stretch(pixels, (-((y - bottom) // factor), -((x - right) // factor)))
-    under = page[y // factor :, x // factor :]
+    pixels, under = painted(patches.image, (bottom - y, right - x)), page[y:, x:]
     rows, columns = np.minimum(shape_of(under), shape_of(pixels))
     for left, top, right, bottom in patches.windows:
-        down = slice((top - y) // factor, min((bottom - y) // factor, rows))
-        across = slice((left - x) // factor, min((right - x) // factor, columns))
-        under[down, across] = pixels[down, across]
+        area = np.s_[top - y : min(bottom - y, rows), left - x : min(right - x, columns)]
+        under[area] = pixels[area]

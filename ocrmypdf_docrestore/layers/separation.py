@@ -1,117 +1,210 @@
 """Split a page once, then build layerings from it that spend more bytes where a plan says so."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.imaging.resampling import enlarge, reduce, shape_of, square, stretch
+from ocrmypdf_docrestore.imaging.resampling import (
+    as_grey,
+    blur,
+    enlarge,
+    per_channel,
+    shape_of,
+    square,
+    stretch,
+    touching,
+)
 from ocrmypdf_docrestore.layers import jpeg
-from ocrmypdf_docrestore.layers.arrays import flat, seeded
-from ocrmypdf_docrestore.layers.colours import Colours, measure_colours, plain_colour
-from ocrmypdf_docrestore.layers.faint import faint_marks
-from ocrmypdf_docrestore.layers.ink import Strokes, darkness_of, trace
-from ocrmypdf_docrestore.layers.model import Colour, Jpeg, Layering, Stencil
-from ocrmypdf_docrestore.layers.pictures import find_pictures
-from ocrmypdf_docrestore.layers.plan import Plan
-from ocrmypdf_docrestore.layers.render import coverage_of, render
+from ocrmypdf_docrestore.layers.arrays import median_colour, seeded
+from ocrmypdf_docrestore.layers.colours import Paper, halo_of, paint_of, plain_colour
+from ocrmypdf_docrestore.layers.faint import faint_marks, faintest_print
+from ocrmypdf_docrestore.layers.ink import Strokes, darkness_of, fine_gaps, trace, without_soft_blots
+from ocrmypdf_docrestore.layers.model import Colour, Layering, Patches, Raster, Stencil
+from ocrmypdf_docrestore.layers.patches import exact_patches, jpeg_patches, marks_patches
+from ocrmypdf_docrestore.layers.pictures import find_pictures, find_solids, sharp_parts
+from ocrmypdf_docrestore.layers.plan import Care, Plan
+from ocrmypdf_docrestore.layers.render import coverage_of, painted
+from ocrmypdf_docrestore.layers.rules import trace_rules
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
-from ocrmypdf_docrestore.layers.strokes import fading, mistraced
+from ocrmypdf_docrestore.layers.smoothing import smoothed
+from ocrmypdf_docrestore.layers.untraceable import fading, half_traced, miscoloured
 
-# JPEG quantiser steps of the layers.
-PAPER_STEP, INK_STEP, MARKS_STEP, PICTURE_STEP, FINE_PICTURE_STEP = 9, 20, 8, 20, 8
-# Blurred ink on less than this share of the page is a smudge, which the colour layers can hold.
-SMUDGE_SHARE = 0.01
+PAPER_STEP, MARKS_STEP, PIXELS_STEP, FINE_STEP = 10, 10, 24, 8
+"""These are the steps of the JPEG quantisers."""
+MARGIN = 2
+"""Grid pixels are kept around a faint mark, since it goes on beyond the part of it that was noticed."""
+PALER_REACH = 5
+"""Cells. This far from a mark, whatever tinges the paper and hangs together with it is its paler part."""
+LEAST_RULES = 12.0
+"""Inches. Less ruling than this costs less in the marks layer than a stencil of its own does."""
+HALO_SLACK, HIDDEN_SLACK = 10, 40
+"""The marks layer may be off by these levels beside a stencil, and under the ink."""
+CLOSE_MASKING = 0.5
+"""Close care keeps detail down to this share of what is otherwise dropped as unseen."""
+LEFT_OUT = (5, 0.2)
+"""Beside a stencil, the page has a mark where it is darker than the stencil explains by these levels, and by
+this share of the light that the stencil takes there."""
 
 
 @dataclass(frozen=True, eq=False)
 class Separation:
+    """A page taken apart into its ink, its pale rules and its paper."""
+
     scan: Scan
-    ink: np.ndarray  # 0/1, at the stencil's resolution
-    colours: Colours
-    paper: Colour | Jpeg
-    inks: Colour | Jpeg
-    pictures: np.ndarray  # 0/1 for each cell
-    untraceable: bool  # the page has print that a stencil would clog, and so has no stencil
+    ink: Stencil
+    unsmoothed: np.ndarray
+    """The ink's stencil as the threshold cut it, with its finest gaps opened."""
+    rules: Stencil | None
+    paper: Paper
+    traced: np.ndarray
+    """The mask of the ink's stencil on the grid."""
+    pictures: np.ndarray
+    """The mask of the cells in which nothing was traced, because they have shades."""
+    clogged: np.ndarray
+    """The mask of the cells whose print is so blurred that a stencil would join its letters."""
 
     @classmethod
     def of(cls, scan: Scan) -> "Separation":
+        """Take a page apart."""
         pictures = find_pictures(scan)
-        darkness = darkness_of(scan)
-        hidden = _hidden_by(pictures, scan)
-        darkness[enlarge(hidden, scan.factor, scan.shape) > 0] = 0
-        strokes = Strokes.of(darkness, scan.dpi)
-        ink = trace(darkness, strokes, scan.dpi)
-        untraceable = False
-        if strokes.would_clog(ink, scan.dpi * len(ink) / len(darkness)):
-            untraceable = bool(ink.mean() > SMUDGE_SHARE)
-            ink = np.zeros_like(ink)
-        coverage = coverage_of(ink, scan.shape, scan.factor)
-        colours = measure_colours(scan, coverage, hidden)
-        inks = (
-            colours.ink_colour
-            if colours.inks is None
-            else jpeg.encode(colours.inks, INK_STEP, full_chroma=True)
+        solids = find_solids(scan, pictures)
+        pictures &= ~solids
+        darkness = darkness_of(scan, cv2.dilate(solids, square(1)))
+        darkness[enlarge(pictures, CELL * scan.factor, scan.shape) > 0] = 0
+        strokes = Strokes.of(darkness * enlarge(1 - solids, CELL * scan.factor, scan.shape), scan.dpi)
+        lines, unruled = trace_rules(darkness, strokes.level, scan.dpi)
+        fineness = len(lines) / len(darkness)
+        is_ruled = cv2.countNonZero(lines) > LEAST_RULES * 3 * scan.dpi * fineness
+        tracing = trace(unruled if is_ruled else darkness, strokes, scan.dpi)
+        cut, clogged = without_soft_blots(tracing), np.zeros_like(pictures)
+        if is_ruled:  # a rule's darker spots are no ink
+            cut = seeded(cut, 1 - cv2.dilate(lines, square(1)))
+        if strokes.would_clog(cut, scan.dpi * fineness):
+            clogged = touching(halo_of(coverage_of(cut, scan.shape, scan.factor), scan.grid_dpi), CELL)
+            cut, is_ruled = np.zeros_like(cut), False
+        ink, dpi = smoothed(cut, tracing.field), scan.stated_dpi * fineness
+        inked = coverage_of(ink, scan.shape, scan.factor)
+        ruled = coverage_of(lines, scan.shape, scan.factor) if is_ruled else np.zeros_like(inked)
+        halo = halo_of(inked, scan.grid_dpi)
+        paper = Paper.under(scan, halo, halo_of(ruled, scan.grid_dpi))
+        rules = (
+            Stencil(lines, dpi, paint_of(scan, paper, ruled, paper.ruled, ruled=True)) if is_ruled else None
         )
-        paper = plain_colour(colours.paper) or jpeg.encode(colours.paper, PAPER_STEP)
-        return cls(scan, ink, colours, paper, inks, pictures, untraceable)
+        stencil = Stencil(ink, dpi, paint_of(scan, paper, inked, halo))
+        return cls(
+            scan,
+            stencil,
+            cut & ~fine_gaps(darkness, scan.dpi),
+            rules,
+            paper,
+            (inked > 0).view(np.uint8),
+            pictures,
+            clogged,
+        )
+
+    @cached_property
+    def faint(self) -> np.ndarray:
+        """The mask, on the grid, of what stands out from the paper once the stencils are taken away."""
+        paper = self.paper
+        return faint_marks(paper.bare, paper.halo, paper.ruled, paper.cells, self.scan.grid_dpi)
+
+    @cached_property
+    def faintest(self) -> np.ndarray:
+        """The mask of the cells with print that is only a few levels deep."""
+        return faintest_print(self.paper.bare, self.paper.halo, self.scan.grid_dpi) & ~self.pictures
+
+    @cached_property
+    def faded(self) -> np.ndarray:
+        """The mask of the cells with print that is fading, or of which the stencil leaves out a patch."""
+        left_out = cv2.morphologyEx(self._left_out[1] & ~self.traced, cv2.MORPH_OPEN, square(1))
+        faded = left_out | fading(self.scan.grid, self.traced, self.scan.grid_dpi)
+        return touching(cv2.dilate(faded, square(MARGIN)), CELL)
 
     def cheapest_plan(self) -> Plan:
-        """Return the plan that keeps the pictures and the faint marks, and traces the ink that can be."""
-        paper = jpeg.decode(self.paper) if isinstance(self.paper, Jpeg) else flat(self.paper, (1, 1))
-        plan = Plan(
-            faint_marks(self.colours.bare, self.colours.halo, paper, self.scan.grid_dpi),
-            self.pictures,
-            self.colours.unusual,
-            self.colours.halo,
-            self.colours.tinged,
-            self.scan.factor,
-        )
-        drawn = render(self.build(plan), self.scan.factor)
-        grid, dpi = self.scan.grid, self.scan.grid_dpi
-        return plan.showing(mistraced(grid, drawn, dpi) | fading(grid, self.colours.traced, dpi))
+        """Return the plan that shows the pictures, the faint marks and all of the fading print."""
+        scan = self.scan
+        marks = touching(cv2.dilate(self.faint, square(MARGIN)), CELL) | self.faintest
+        marks = seeded(marks | (self.paper.tinged & cv2.dilate(marks, square(PALER_REACH))), marks)
+        stamps = half_traced(self.paper.bare, self.traced, scan.grid_dpi) & ~self.pictures
+        stamps &= cv2.morphologyEx(marks, cv2.MORPH_CLOSE, square(1))
+        stamps |= miscoloured(scan.grid, painted(self.ink.paint, shape_of(scan.grid)), self.traced)
+        own = self.clogged | stamps | sharp_parts(scan, self.pictures)
+        levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]
+        return Plan(np.max([cells * np.uint8(care) for cells, care in levels], axis=0), CELL * scan.factor)
 
     def build(self, plan: Plan) -> Layering:
-        scan, colours, cells = self.scan, self.colours, plan.marks
-        around = colours.paper
-        marks = jpeg.cut_patches(
-            colours.bare, cells, around, side=CELL, scale=scan.factor, step=MARKS_STEP, full_chroma=True
+        """Return the layers that the plan asks for."""
+        scan, paper = self.scan, self.paper.cells
+        own, fine = plan.cells(Care.PIXELS), plan.cells(Care.FINE)
+        # The coarser patches reach under the rims of the finer ones.
+        coarse = own & cv2.dilate(own & ~fine, square(1))
+        patches = jpeg_patches(scan, coarse, paper, PIXELS_STEP) + jpeg_patches(scan, fine, paper, FINE_STEP)
+        patches += exact_patches(scan, plan.cells(Care.EXACT))
+        covered = cv2.erode(enlarge(own, CELL, shape_of(scan.grid)), square(1))
+        close = self._on_stencil(enlarge(plan.cells(Care.CLOSE), CELL, shape_of(scan.grid)))
+        ink = self._uncovered(cv2.copyTo(self.unsmoothed, close, self.ink.ink.copy()), covered)
+        stencils = (replace(self.ink, ink=ink),) if cv2.hasNonZero(ink) else ()
+        return Layering(
+            scan.shape, self._paper, stencils, self._marks(plan, covered), self.rules, tuple(patches)
         )
-        scale = scan.factor // 2 if scan.factor % 2 == 0 else 1  # no finer than twice the grid
-        pictures = jpeg.cut_patches(
-            reduce(scan.pixels, scale),
-            plan.pictures,
-            around,
-            side=CELL * scan.factor // scale,
-            scale=scale,
-            step=FINE_PICTURE_STEP if plan.fine else PICTURE_STEP,
-            inset=scan.factor,
+
+    @cached_property
+    def _paper(self) -> Colour | Raster:
+        return plain_colour(self.paper.cells) or jpeg.encode(self.paper.cells, PAPER_STEP)
+
+    def _marks(self, plan: Plan, covered: np.ndarray) -> Patches | None:
+        """Code the marks. Patches hide the grid's pixels in the mask `covered`."""
+        scan, paper, own = self.scan, self.paper, plan.cells(Care.PIXELS)
+        cells = plan.cells(Care.MARKS) & ~own
+        if not cells.any():
+            return None
+        cells |= cv2.dilate(cells, square(1)) & own  # under the rim of a patch
+        # On plain paper a blank block costs less than a window's edge. Elsewhere, the blocks that a viewer
+        # blends into a window have the paper's colour, and the others any one colour.
+        is_plain = isinstance(self._paper, tuple)
+        windows = None if is_plain else cv2.morphologyEx(cells, cv2.MORPH_CLOSE, square(1))
+        plain = painted(self._paper if is_plain else median_colour(paper.cells[cells > 0]), shape_of(cells))
+        if windows is not None:
+            cv2.copyTo(painted(self._paper, shape_of(cells)), cv2.dilate(windows, square(1)), plain)
+        careful = plan.cells(Care.CLOSE) | self.faded
+        close = enlarge(careful, CELL, shape_of(scan.grid))
+        unexplained, left_out = self._left_out[0], close & cv2.dilate(self._left_out[1], square(1))
+        slack = np.maximum(paper.halo * np.uint8(HALO_SLACK), self.traced * np.uint8(HIDDEN_SLACK))
+        bare = close & (cv2.dilate(self.traced, square(1)) == 0)
+        slack = np.maximum(slack * (1 - (left_out | bare)), covered * np.uint8(255))
+        image = jpeg.encode(
+            cv2.copyTo(unexplained, left_out | bare, paper.bare.copy()),
+            MARKS_STEP,
+            plain=plain,
+            detailed=cells,
+            masking=np.where(careful, CLOSE_MASKING, 1),
+            slack=slack,
+            fine=self.faintest | plan.cells(Care.CLOSE),
         )
-        layering = Layering(scan.shape, self.paper, marks, self._stencils(self.ink), self.inks, pictures)
-        return self._without_hidden_ink(layering, plan)
+        return marks_patches(image, windows, scan.factor)
 
-    def _without_hidden_ink(self, layering: Layering, plan: Plan) -> Layering:
-        """Drop the ink that pictures hide."""
-        if not (plan.pictures > self.pictures).any():
-            return layering
-        hidden = _hidden_by(plan.pictures, self.scan)
-        if not (self.colours.traced > hidden).any():
-            return replace(layering, stencils=(), ink=self.colours.ink_colour)
-        hidden = enlarge(hidden, self.scan.factor, self.scan.shape)
-        shown = cv2.dilate(1 - stretch(hidden, shape_of(self.ink)), square(1))
-        ink, unit = self.ink.copy(), CELL * self.scan.factor * len(self.ink) / len(hidden)
-        for x, y, width, height, _ in cv2.connectedComponentsWithStats(plan.pictures)[2][1:]:
-            rows = slice(int(max(y - 1, 0) * unit), int((y + height + 1) * unit))
-            area = rows, slice(int(max(x - 1, 0) * unit), int((x + width + 1) * unit))
-            seeds = np.pad(shown[area][1:-1, 1:-1], 1, constant_values=1)  # ink that leaves the area stays
-            ink[area] = seeded(ink[area].copy(), seeds)
-        return replace(layering, stencils=self._stencils(ink))
+    @cached_property
+    def _left_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """The grid without the light that the stencils take, and the mask of the marks left in the halo."""
+        scan, bare = self.scan, self.paper.bare
+        taken = np.zeros_like(bare)
+        for stencil in filter(None, (self.rules, self.ink)):
+            cover = per_channel(coverage_of(stencil.ink, scan.shape, scan.factor), bare)
+            depth = cv2.subtract(bare, painted(stencil.paint, shape_of(bare)))
+            taken = cv2.max(taken, cv2.multiply(depth, cover, scale=1 / 255))
+        taken = blur(taken, 0.6)
+        unexplained = cv2.copyTo(cv2.min(cv2.add(scan.grid, taken), bare), self.paper.halo, scan.grid.copy())
+        beside = cv2.dilate(as_grey(taken), square(1))
+        limit = cv2.convertScaleAbs(beside, alpha=LEFT_OUT[1], beta=LEFT_OUT[0])
+        marks = (as_grey(cv2.subtract(bare, unexplained)) > limit).view(np.uint8)
+        return unexplained, self.paper.halo & marks
 
-    def _stencils(self, ink: np.ndarray) -> tuple[Stencil, ...]:
-        dpi = self.scan.stated_dpi * ink.shape[0] / self.scan.shape[0]
-        return (Stencil(ink, dpi),) if cv2.hasNonZero(ink) else ()
+    def _on_stencil(self, mask: np.ndarray) -> np.ndarray:
+        """Return a mask on the grid at the stencil's size."""
+        return stretch(enlarge(mask, self.scan.factor, self.scan.shape), shape_of(self.ink.ink))
 
-
-def _hidden_by(pictures: np.ndarray, scan: Scan) -> np.ndarray:
-    """Return a mask on the grid of what these cells' windows cover: each area but for a rim of one pixel."""
-    return cv2.erode(enlarge(pictures, CELL, shape_of(scan.grid)), square(1))
+    def _uncovered(self, ink: np.ndarray, covered: np.ndarray) -> np.ndarray:
+        """Drop the pieces of ink that lie wholly within the mask `covered`, which is on the grid."""
+        return seeded(ink, cv2.dilate(1 - self._on_stencil(covered), square(1))) if covered.any() else ink

@@ -39,6 +39,8 @@ class Placement:
     """Whether it is in a layer that a viewer may switch off."""
     blended: bool = False
     """Whether it is painted other than opaquely and in its own colours."""
+    order: int = 0
+    """The number of visible things that the page paints before it."""
 
     @property
     def dpi(self) -> tuple[float, float]:
@@ -86,6 +88,8 @@ class Content:
     """Paths, shadings or inline images."""
     inline_images: bool = False
     annotations: bool = False
+    paints: int = 0
+    """The number of visible things that it paints."""
 
     def share(self, placement: Placement) -> float:
         """Return how much of the visible page the image covers."""
@@ -138,15 +142,18 @@ def _walk(
         if operator in _TEXT:
             content.hidden_text |= state.text_mode == _INVISIBLE
             content.visible_text |= state.text_mode != _INVISIBLE
+            content.paints += state.text_mode != _INVISIBLE
         elif operator in _PATH:
             path.append((operator, operands))
         elif operator in ("W", "W*"):
             clips = True
         elif operator in _DRAWING or operator == "n":
             content.drawing |= operator != "n"
+            content.paints += operator != "n"
             state, path, clips = state.clipped(path) if clips else state, [], False
         elif operator == "INLINE IMAGE":
             content.drawing = content.inline_images = True
+            content.paints += 1
         elif operator == "q":
             saved.append(state)
         elif operator == "Q" and saved:
@@ -177,7 +184,10 @@ def _paint(painted: Stream, resources: pikepdf.Object, state: _State, content: C
         blended = state.blended or not _shows_its_samples(painted, state)
         for layer in (painted, painted.get("/Mask")):
             if isinstance(layer, Stream):
-                content.images.append(Placement(layer, state.matrix, state.clip, state.optional, blended))
+                content.images.append(
+                    Placement(layer, state.matrix, state.clip, state.optional, blended, content.paints)
+                )
+        content.paints += 1
     elif len(forms) < MOST_NESTING and painted.objgen not in forms:
         if "/Matrix" in painted:
             state = replace(state, matrix=Matrix(*map(float, painted.Matrix)) @ state.matrix)
@@ -187,6 +197,7 @@ def _paint(painted: Stream, resources: pikepdf.Object, state: _State, content: C
         _walk(painted, painted.get("/Resources", resources), state, content, (*forms, painted.objgen))
     else:
         content.drawing = True
+        content.paints += 1
 
 
 def _shows_its_samples(image: Stream, state: _State) -> bool:

@@ -3,13 +3,17 @@
 Everything here is PDF/A-1: fills, clipping paths, JPEG, stencil masks and explicit masks.
 """
 
+import math
 from collections.abc import Sequence
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from ocrmypdf_docrestore.layers import Colour, Jpeg, Layering, Patches
+from ocrmypdf_docrestore.layers import Colour, Layering, Patches, Raster
+from ocrmypdf_docrestore.pdf.writing import shield
 
+INSET = 0.02
+"""Pixels. PDFium rounds an image's edges outwards, so the least error would stretch and blur it."""
 _KEPT_KEYS = ("/Metadata", "/OC", "/StructParent")
 """Entries that tie the image to the rest of the document and mean the same on a form."""
 
@@ -17,7 +21,7 @@ _KEPT_KEYS = ("/Metadata", "/OC", "/StructParent")
 def install_layers(
     pdf: pikepdf.Pdf, image: pikepdf.Stream, layering: Layering, stencils: Sequence[pikepdf.Stream]
 ) -> None:
-    """Make `image` show `layering`. `stencils` holds one /ImageMask stream for each of its stencils."""
+    """Make `image` show `layering`. `stencils` holds one /ImageMask stream for each of `all_stencils`."""
     page = _LayeredImage(pdf, image, layering.shape)
     if layering.is_ink_alone:
         page.replace_by_ink(stencils[0])
@@ -25,10 +29,10 @@ def install_layers(
     page.cover(layering.paper)
     if layering.marks:
         page.patch(layering.marks)
-    for stencil in stencils:
-        page.cover(layering.ink, stencil)
-    if layering.pictures:
-        page.patch(layering.pictures)
+    for stream, stencil in zip(stencils, layering.all_stencils, strict=True):
+        page.cover(stencil.paint, stream)
+    for patches in layering.patches:
+        page.patch(patches)
     page.replace()
 
 
@@ -42,10 +46,10 @@ class _LayeredImage:
         self._objects = Dictionary()
         self._operators: list[str] = []
 
-    def cover(self, paint: Colour | Jpeg, stencil: pikepdf.Stream | None = None) -> None:
+    def cover(self, paint: Colour | Raster, stencil: pikepdf.Stream | None = None) -> None:
         """Paint the whole square, or the part of it where `stencil` has ink."""
-        if isinstance(paint, Jpeg):
-            layer = self._jpeg(paint)
+        if isinstance(paint, Raster):
+            layer = self._raster(paint)
             if stencil is not None:
                 layer.Mask = stencil
             self._operators.append(self._draw(layer))
@@ -57,11 +61,14 @@ class _LayeredImage:
     def patch(self, patches: Patches) -> None:
         """Paint the image over its box, where it shows only through its windows."""
         rows, columns = self._shape
-        clip = "\n".join(f"{x} {y} {right - x} {bottom - y} re" for x, y, right, bottom in patches.windows)
-        left, top, right, bottom = patches.box
+        unit = math.gcd(*(edge for window in patches.windows for edge in window))
+        windows = ([edge // unit for edge in window] for window in patches.windows)
+        clip = "\n".join(f"{x} {y} {right - x} {bottom - y} re" for x, y, right, bottom in windows)
+        insets = INSET, INSET, -INSET, -INSET
+        left, top, right, bottom = ((edge + by) / unit for edge, by in zip(patches.box, insets, strict=True))
         self._operators.append(
-            f"q {1 / columns:.10f} 0 0 {-1 / rows:.10f} 0 1 cm\n{clip} W n\n"
-            f"{right - left} 0 0 {top - bottom} {left} {bottom} cm {self._draw(self._jpeg(patches.image))} Q"
+            f"q {unit / columns:.10f} 0 0 {-unit / rows:.10f} 0 1 cm\n{clip} W n\n{right - left:.6f} 0 0 "
+            f"{top - bottom:.6f} {left:.6f} {bottom:.6f} cm {self._draw(self._raster(patches.image))} Q"
         )
 
     def replace(self) -> None:
@@ -91,7 +98,7 @@ class _LayeredImage:
     def _space_name(self) -> str:
         return str(self._space) if isinstance(self._space, Name) else "/Source"
 
-    def _jpeg(self, raster: Jpeg) -> pikepdf.Stream:
+    def _raster(self, raster: Raster) -> pikepdf.Stream:
         if not isinstance(self._space, Name) and not self._space.is_indirect:
             self._space = self._pdf.make_indirect(self._space)
         layer = self._pdf.make_stream(
@@ -102,8 +109,9 @@ class _LayeredImage:
             Width=raster.shape[1],
             BitsPerComponent=8,
             ColorSpace=self._space,
-            Filter=Array([Name.FlateDecode, Name.DCTDecode]),
+            Filter=Name.FlateDecode if raster.exact else Array([Name.FlateDecode, Name.DCTDecode]),
         )
+        shield(layer)  # recompressed at -O2 or -O3, it would no longer be what was checked
         if "/Intent" in self._image:
             layer.Intent = self._image.Intent
         return layer

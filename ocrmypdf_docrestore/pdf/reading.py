@@ -10,7 +10,7 @@ import numpy as np
 import pikepdf
 from pikepdf import Array, Name, Stream
 
-from ocrmypdf_docrestore.pdf import pdfium
+from ocrmypdf_docrestore.pdf import pdfium, viewing
 from ocrmypdf_docrestore.pdf.pdfium import ImageError
 
 MOST_ONE_BIT_PIXELS = 250_000_000
@@ -107,6 +107,8 @@ class Detached:
     document: bytes
     one_bit: bool
     colour_keyed: bool
+    drawn: tuple[int, ...] | None = None
+    """If the document's page as a whole is the image, this is the shape to draw it in."""
 
     @classmethod
     def of(cls, image: Stream) -> "Detached":
@@ -114,8 +116,8 @@ class Detached:
         limit = MOST_ONE_BIT_PIXELS if one_bit else MOST_TONE_PIXELS
         if not 0 < pixels <= limit:
             raise ImageError(f"it has {pixels:,} pixels, and the limit is {limit:,}")
-        if not one_bit:
-            _check_plain_tone(image)
+        if not one_bit and (objection := why_not_plain(image)):
+            raise ImageError(objection)
         with pikepdf.new() as scratch:
             copy = scratch.copy_foreign(image)
             if one_bit:  # only the samples matter, not what they stand for
@@ -137,6 +139,9 @@ class Detached:
 
     def pixels(self) -> np.ndarray:
         """Decode the image as grey or RGB, in its own colour space."""
+        if self.drawn:
+            pixels = viewing.drawn(self.document, 0, (self.drawn[1], self.drawn[0]))
+            return pixels if len(self.drawn) == 3 else np.ascontiguousarray(pixels[..., 0])
         with pikepdf.open(io.BytesIO(self.document)) as scratch:
             stored = scratch.pages[0].Resources.XObject.Image
             try:
@@ -171,13 +176,15 @@ def channels(space: pikepdf.Object | None) -> int:
     return (3 if "RGB" in family else 1) if family in _GREY_OR_RGB else 0
 
 
-def _check_plain_tone(image: Stream) -> None:
+def why_not_plain(image: Stream) -> str:
+    """Return why the samples of a grey or colour image are not simply what it shows, if so."""
     if any(key in image for key in ("/Mask", "/SMask")) or int(image.get("/SMaskInData", 0)) > 0:
-        raise ImageError("it has a mask")
+        return "it has a mask"
     if "/ColorSpace" not in image or not channels(base_space(image)):
-        raise ImageError("it is neither grey nor RGB")
+        return "it is neither grey nor RGB"
     if int(image.get("/BitsPerComponent", 8)) > 8:
-        raise ImageError("it has more than 8 bits a sample")
+        return "it has more than 8 bits a sample"
     decode = [float(value) for value in image.get("/Decode", Array())]
     if decode != [0, 1] * (len(decode) // 2):
-        raise ImageError("its samples are remapped by a /Decode array")
+        return "its samples are remapped by a /Decode array"
+    return ""

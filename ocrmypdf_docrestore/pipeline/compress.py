@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pikepdf
@@ -80,7 +81,8 @@ def _opened(
             return Result(task, (Kept(f"not layered: {task.keep_whole}"),))
         if task.is_lossy and not task.is_tone_scan:
             return Result(task)
-        if isinstance(image := attempt("left as it is", Detached.of, task.image), Kept):
+        detach = task.composite.detached if task.composite else partial(Detached.of, task.image)
+        if isinstance(image := attempt("left as it is", detach), Kept):
             return Result(task, (image,))
         photos = optimizer.work_folder if task.flattened and not job.redraws_pages else None
         reading = (

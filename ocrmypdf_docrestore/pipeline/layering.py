@@ -3,19 +3,28 @@
 from collections.abc import Callable
 
 from ocrmypdf_docrestore.guard import Fault
-from ocrmypdf_docrestore.layers import Layering, Plan, Scan, Separation, black_and_white, ink_alone, render
-from ocrmypdf_docrestore.pipeline.original import Original
-from ocrmypdf_docrestore.pipeline.proofreading import (
-    MAX_CHANGED_SHARE,
-    MIN_CHARACTERS,
-    Proofreader,
-    ReadLayers,
+from ocrmypdf_docrestore.imaging.boxes import padded
+from ocrmypdf_docrestore.layers import (
+    FOR_MARKS,
+    FOR_PRINT,
+    Care,
+    Layering,
+    Plan,
+    Scan,
+    Separation,
+    black_and_white,
+    ink_alone,
+    render,
 )
+from ocrmypdf_docrestore.pipeline.original import Original
+from ocrmypdf_docrestore.pipeline.proofreading import Proofreader
 from ocrmypdf_docrestore.pipeline.witness import Witness
 from ocrmypdf_docrestore.refusal import RefusalError
 
-MENDING_ROUNDS = 8
-"""Three or four settle a page. One that still fails after this many is no page for layers."""
+MENDING_ROUNDS = 10
+"""Four lead from bare paper to the source's exact pixels, and most pages need two or three."""
+CLOSE_ROUNDS = 3
+"""After these, ever more around a fault gets its own pixels, since the gate also judges by surroundings."""
 MIN_SIDE = 32
 """Pixels. A smaller image holds no line of text."""
 
@@ -30,61 +39,68 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     if not original.colour:
         return _in_one_bit(original, scan, witness)
     separation = Separation.of(scan)
-    if separation.untraceable:
-        raise RefusalError("the print is too small or blurred to trace safely")
-    layering, plan = _mended(original, separation, separation.cheapest_plan(), propose)
-    if not (layering.stencils or layering.marks or layering.pictures):
+    plan = separation.cheapest_plan().given(
+        (code.box for code in original.codes if code.is_delicate), Care.FINE
+    )
+    layering, plan = _mended(original, separation, plan, propose)
+    if not layering.stencils:
         return layering
 
     proofreader = Proofreader.of(scan, layering, witness)
-    plain = ink_alone(separation, plan, layering, proofreader.plain_words())
-    cheapest = plain if plain and not original.faults_of(render(plain)) else layering
-    read = proofreader.read(cheapest)
-    if proofreader.before.characters >= MIN_CHARACTERS:  # a few lines of handwriting read anyhow
-        _require_most_words(proofreader, read)
-    misread, less_sure = proofreader.changed_words(read.reading), proofreader.is_less_sure(read.reading)
-    if not (misread or less_sure):
-        return cheapest
-    plan = plan.keeping(misread)
-    return _mended(original, separation, plan.untraced() if less_sure else plan, propose)[0]
+    plain = ink_alone(separation, layering, proofreader.plain_words())
+    layering = plain if plain and not original.faults_of(render(plain)) else layering
+    # A word that reads differently gets a better stencil, and if that does not help, its own pixels.
+    words = proofreader.sure_words()
+    while words := proofreader.misread(
+        layering, [word for word in words if plan.traces(proofreader.box_of(word))]
+    ):
+        plan = plan.raised(map(proofreader.box_of, words), FOR_PRINT)
+        layering, plan = _mended(original, separation, plan, propose)
+    return layering
 
 
 def _mended(
     original: Original, separation: Separation, plan: Plan, propose: Propose
 ) -> tuple[Layering, Plan]:
     """Return the first layers that pass, with their plan, spending more on each fault in turn."""
-    for _ in range(MENDING_ROUNDS):
+    for rounds in range(MENDING_ROUNDS):
         layering = propose(separation, plan)
-        faults = original.faults_of(render(layering))
-        if not faults:
+        if not (faults := original.faults_of(render(layering))):
             return layering, plan
-        traced_badly = [fault.box for fault in faults if fault.kind in ("changed", "added")]
-        lost, tinted = ([fault.box for fault in faults if fault.kind == kind] for kind in ("lost", "tone"))
-        if (dearer := plan.mended(lost, tinted, traced_badly)) is None:
-            break
-        plan = dearer
+        plan = _mended_plan(plan, faults, rounds)
     raise _refusal(faults)
+
+
+def _mended_plan(plan: Plan, faults: list[Fault], rounds: int) -> Plan:
+    mended, margin = plan, (rounds + 1 - CLOSE_ROUNDS) * plan.side
+    # Where one stroke of a word has faded, its neighbours have too, some of them beyond the gate's notice.
+    faded = [padded(fault.box, 2 * plan.side // 3) for fault in faults if fault.kind == "faded"]
+    mended |= plan.given(faded, Care.CLOSE)
+    for is_faint, ladder in ((True, FOR_MARKS), (False, FOR_PRINT)):
+        boxes = [fault.box for fault in faults if (fault.kind in ("lost", "tone")) == is_faint]
+        mended |= plan.raised(boxes, ladder)
+        if margin > 0:
+            mended |= plan.raised([padded(box, margin) for box in boxes], FOR_MARKS[1:])
+    return mended
 
 
 def _in_one_bit(original: Original, scan: Scan, witness: Witness) -> Layering:
     """Force the page to black and white, thresholding by itself each region whose print fails.
 
-    That blackens faint marks and moves edges, as the user has asked. Only a lost stroke keeps the image.
+    That blackens faint marks and moves edges, as asked. Only a lost stroke or barcode keeps the image.
     """
     layering = black_and_white(scan)
-    if faults := [fault for fault in original.faults_of(render(layering)) if fault.kind != "added"]:
-        layering = black_and_white(scan, [fault.box for fault in faults])
-        if lost := [fault for fault in original.faults_of(render(layering)) if fault.kind == "lost"]:
-            raise _refusal(lost)
     proofreader = Proofreader.of(scan, layering, witness)
-    read = proofreader.read(layering)
-    _require_most_words(proofreader, read)
+    boxes = [fault.box for fault in original.faults_of(render(layering)) if fault.kind != "added"]
+    if boxes := boxes + list(
+        map(proofreader.box_of, proofreader.misread(layering, proofreader.sure_words()))
+    ):
+        layering = black_and_white(scan, boxes)
+        if lost := [
+            fault for fault in original.faults_of(render(layering)) if fault.kind in ("lost", "code")
+        ]:
+            raise _refusal(lost)
     return layering
-
-
-def _require_most_words(proofreader: Proofreader, read: ReadLayers) -> None:
-    if (share := proofreader.changed_share(read.reading)) > MAX_CHANGED_SHARE:
-        raise RefusalError(f"{share:.0%} of the text reads differently in the layers")
 
 
 def _refusal(faults: list[Fault]) -> RefusalError:

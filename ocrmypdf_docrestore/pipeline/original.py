@@ -1,10 +1,19 @@
 """A grey or colour page as it came, which the gate compares with whatever is proposed in its place."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ocrmypdf_docrestore.guard import Fault, MappedPage, check_flattening, check_page
+from ocrmypdf_docrestore.guard import (
+    Code,
+    Fault,
+    MappedPage,
+    check_codes,
+    check_flattening,
+    check_page,
+    find_codes,
+)
 
 
 @dataclass(frozen=True)
@@ -16,12 +25,18 @@ class Original:
     photo: tuple[np.ndarray, np.ndarray] | None = None
     """For a flattened page, the pixels of its photo and the map into them."""
 
+    @cached_property
+    def codes(self) -> list[Code]:
+        """The barcodes that decode on the page."""
+        return find_codes(self.pixels, self.dpi)
+
     def faults_of(self, drawn: np.ndarray) -> list[Fault]:
         """Return where `drawn`, the page as it would be stored, fails the gate.
 
         Two changes that each pass can fail together, so a flattened page is also held against its photo.
         """
         faults = check_page(self.pixels, drawn, self.dpi, colour=self.colour)
+        faults += check_codes(self.codes, drawn)
         if faults or self.photo is None:
             return faults
         photo, grid = self.photo

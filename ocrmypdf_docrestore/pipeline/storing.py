@@ -14,7 +14,7 @@ from ocrmypdf_docrestore.options import Mode
 from ocrmypdf_docrestore.pdf.layered import install_layers
 from ocrmypdf_docrestore.pdf.pdfium import ImageError
 from ocrmypdf_docrestore.pdf.reading import coded_data, jbig2_data, jpeg_layers
-from ocrmypdf_docrestore.pdf.writing import Coded, Writer, decoded, g4, shield
+from ocrmypdf_docrestore.pdf.writing import Coded, Writer, decoded, g4
 from ocrmypdf_docrestore.pipeline.opening import Opened
 from ocrmypdf_docrestore.refusal import RefusalError
 from ocrmypdf_docrestore.workers import each
@@ -72,21 +72,28 @@ def code(
 def store(writer: Writer, image: Opened, sheet: CodedSheet | None, mode: Mode) -> Stored:
     """Write the coded sheet, with its layers if it has any, in the image's place; or raise RefusalError."""
     task, layering = image.source.task, image.layering
-    size = (sheet.size if sheet else 0) + (layering.colour_bytes if layering else 0)
-    if sheet and not sheet.decodes:
+    rules = layering.rules if layering else None
+    ruled = (
+        code([Page.whole(rules.ink, rules.dpi)], [False], None, "g4" if mode == "g4" else "generic")
+        if rules
+        else []
+    )
+    sheets = [*ruled, sheet] if sheet else ruled
+    size = sum(one.size for one in sheets) + (layering.colour_bytes if layering else 0)
+    if not all(one.decodes for one in sheets):
         raise RefusalError("PDFium does not decode the new stream to the intended pixels")
     if size >= task.stored_bytes and (layering or not _must_recode(task.image, mode)):
         raise RefusalError(f"{'its layers' if layering else 'coded again, it'} would be no smaller")
     kind: LayeringKind = "none"
-    streams = _digests(sheet.stream) if sheet else []
+    streams = [one for coded in reversed(sheets) for one in _digests(coded.stream)]
     if layering:
-        install_layers(writer.pdf, task.image, layering, [writer.stencil(sheet.stream)] if sheet else [])
+        install_layers(writer.pdf, task.image, layering, [writer.stencil(one.stream) for one in sheets])
         kind = "ink alone" if layering.is_ink_alone else "ink over colour"
-        for layer in jpeg_layers(task.image):
-            shield(layer)  # recompressed at -O2 or -O3, it would no longer be what was checked
-            streams.append(digest("jpeg", coded_data(layer)))
+        streams += [digest("jpeg", coded_data(layer)) for layer in jpeg_layers(task.image)]
     elif sheet and image.meaning:
         writer.replace(task.image, sheet.stream, image.meaning.ink_is_one, image.meaning.palette)
+    if task.composite:
+        task.composite.install()
     return Stored(kind, _coding(sheet.stream) if sheet else "jpeg", size, streams)
 
 

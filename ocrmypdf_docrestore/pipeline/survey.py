@@ -1,17 +1,22 @@
 """List a document's images, and decide what may be done to each."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import pikepdf
 
 from ocrmypdf_docrestore.host import Job
 from ocrmypdf_docrestore.pdf.content import Content, Placement, content_of
 from ocrmypdf_docrestore.pdf.reading import filters, is_one_bit, stored_bytes
+from ocrmypdf_docrestore.pdf.scans import Composite
 from ocrmypdf_docrestore.pipeline.outcome import Kept, attempt
 from ocrmypdf_docrestore.pipeline.state import State
 
 SCAN_SHARE = 0.5
 """An image that covers less of its page is a figure, not a scan."""
+OVERLAY_SHARE = 0.25
+"""Other images that cover less of the page are logos or stamps. More are layers that a copier has made."""
 SQUARE_ENOUGH = 1.15
 """The ratio of the two resolutions. The restorer assumes square pixels, and a fax's are twice as tall."""
 LARGE_INLINE = 2048
@@ -43,14 +48,24 @@ class Task:
     """Why it may not become layers, if so."""
     in_plain_view: bool
     """Whether nothing hides any part of it. Only then may the report quote it."""
+    composite: Composite | None = None
+    """The images that this one stands for, if the scan is not stored as one plain image."""
 
 
 def survey(job: Job, state: State, pdf: pikepdf.Pdf) -> tuple[list[Task], dict[int, Kept]]:
     """Return a task for each image on the selected pages, and by number the pages that cannot be read."""
     uses: dict[tuple[int, int], list[Task]] = {}
     unreadable = {}
-    for number, page in enumerate(pdf.pages):
-        found = attempt("left as it is", _tasks_of_page, job, state, number, page)
+    contents = [attempt("left as it is", _content, job, state, *page) for page in enumerate(pdf.pages)]
+    counts = Counter(
+        one.image.objgen for page in contents if isinstance(page, Content) for one in page.images
+    )
+    for number, content in enumerate(contents):
+        found = (
+            attempt("left as it is", _tasks_of_page, job, state, pdf, number, content, counts)
+            if isinstance(content, Content)
+            else content
+        )
         if isinstance(found, Kept):
             unreadable[number] = found
             continue
@@ -67,19 +82,35 @@ def _merged(uses: list[Task]) -> Task:
     )
 
 
-def _tasks_of_page(job: Job, state: State, number: int, page: pikepdf.Page) -> list[Task]:
-    content, selected = content_of(page), job.selects(state.pages[number].source_page - 1)
-    if content.inline_images and selected:
+def _selected(job: Job, state: State, number: int) -> bool:
+    return job.selects(state.pages[number].source_page - 1)
+
+
+def _content(job: Job, state: State, number: int, page: pikepdf.Page) -> Content:
+    content = content_of(page)
+    if content.inline_images and _selected(job, state, number):
         page.externalize_inline_images(LARGE_INLINE)
         content = content_of(page)
-    prepared, layers_wanted = state.pages[number], job.settings.color != "keep"
+    return content
+
+
+def _tasks_of_page(
+    job: Job, state: State, pdf: pikepdf.Pdf, number: int, content: Content, counts: Counter[tuple[int, int]]
+) -> list[Task]:
+    selected, prepared = _selected(job, state, number), state.pages[number]
+    layers_wanted = job.settings.color != "keep"
+    composite = Composite.of(pdf, content, counts) if layers_wanted and selected else None
+    if composite and content.share(composite.whole) >= SCAN_SHARE:
+        content = replace(content, images=[composite.whole, *content.images[len(composite.parts) :]])
+    else:
+        composite = None
     return [
         Task(
             image=(image := placement.image),
             page=number,
             size=(int(image.Width), int(image.Height)),
             dpi=round(min(placement.dpi), 1),
-            stored_bytes=stored_bytes(image),
+            stored_bytes=sum(stored_bytes(one.image) for one in (parts.own if parts else [placement])),
             selected=selected,
             flattened=prepared.geometry is not None,
             is_lossy=bool({"/DCTDecode", "/JPXDecode"} & set(filters(image))),
@@ -88,8 +119,9 @@ def _tasks_of_page(job: Job, state: State, number: int, page: pikepdf.Page) -> l
             keep_pixels=(keep_pixels := _why_keep_pixels(state, number, placement)),
             keep_whole=keep_pixels or _why_keep_whole(content, placement),
             in_plain_view=content.shows_plainly(placement),
+            composite=parts,
         )
-        for placement in content.images
+        for placement, parts in zip_longest(content.images, [composite] if composite else [])
     ]
 
 
@@ -104,8 +136,12 @@ def _why_keep_pixels(state: State, number: int, placement: Placement) -> str:
 
 
 def _why_keep_whole(content: Content, placement: Placement) -> str:
-    if len(content.images) > 1:
-        return "the page has other images too"
+    others = [other for other in content.images if other is not placement]
+    has_finer_ink = any(
+        is_one_bit(other.image) and min(other.dpi) > SQUARE_ENOUGH * max(placement.dpi) for other in others
+    )
+    if has_finer_ink or sum(map(content.share, others)) > OVERLAY_SHARE:
+        return "the page is in layers already"
     if placement.blended:
         return "it is blended with the page, which its layers would be one by one"
     return ""

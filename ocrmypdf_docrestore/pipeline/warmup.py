@@ -47,6 +47,7 @@ def _use_every_kernel() -> None:
     from ocrmypdf_docrestore.guard import check_page
     from ocrmypdf_docrestore.guard.labels import IN_LANGUAGE, Spelling
     from ocrmypdf_docrestore.jbig2.adaptive import best_pixels
+    from ocrmypdf_docrestore.layers.smoothing import smoothed
     from ocrmypdf_docrestore.symbols import encode
 
     page = np.zeros((300, 800), np.uint8)
@@ -62,4 +63,5 @@ def _use_every_kernel() -> None:
     best_pixels(noisy[:60, :60].view(np.uint8))
     grey = 255 - page
     check_page(grey, grey, 300)
+    smoothed(noisy.view(np.uint8), page)
     encode([restore.restore(sheet, plan)], plan.entries)

@@ -79,7 +79,7 @@ def ink(shared: Path, out: Path) -> None:
         scan = Scan.of(np.array(Image.open(path).convert("RGB")), 300)
         truth = np.array(Image.open(path.with_name(f"{path.stem}-gt.tif")).convert("L")) < 128
         masks = {
-            "ours": coverage_of(Separation.of(scan).ink, scan.shape, 1) > 127,
+            "ours": coverage_of(Separation.of(scan).ink.ink, scan.shape, 1) > 127,
             "Otsu": cv2.threshold(scan.grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1] > 0,
         } | {f"Sauvola {w}, {k}": _sauvola(scan.grey, w, k) for w in (25, 51, 101) for k in (0.2, 0.3, 0.4)}
         for name, mask in masks.items():

@@ -73,8 +73,8 @@ def test_a_layered_page_passes_and_fails_without_its_stamp(tmp_path, verdict):
     assert "lost" in problems(verdict(original, without_ocr(forged)))
 
 
-@pytest.mark.parametrize(("level", "passed"), [(205, True), (245, False)], ids=["darker", "new"])
-def test_a_hairline_in_full_ink_passes_and_a_new_line_fails(tmp_path, verdict, level, passed):
+@pytest.mark.parametrize(("level", "passed"), [(90, True), (205, False), (245, False)])
+def test_a_line_may_darken_a_little_but_not_much_and_may_not_be_new(tmp_path, verdict, level, passed):
     paths = tmp_path / "original.pdf", tmp_path / "result.pdf"
     for path, line in zip(paths, (level, 50), strict=True):
         page = (245 - 220 * bill("46.75")).astype(np.uint8)

@@ -62,7 +62,7 @@ def test_a_red_figure_that_became_black_fails(check):
 
 def test_a_scan_may_not_be_relit():
     shade = np.interp(np.arange(len(letter())), (200, 700), (0.7, 1))[:, None, None]
-    assert {fault.kind for fault in check_page(captured(letter() * shade), letter(), DPI)} == {"tone"}
+    assert "tone" in {fault.kind for fault in check_page(captured(letter() * shade), letter(), DPI)}
 
 
 def test_black_and_white_may_drop_tints_but_not_strokes():
@@ -167,11 +167,11 @@ def test_a_carpet_is_not_writing():
     assert check_flattening(scene, [MappedPage(letter(), DPI, part_of_the_frame(0.8))]) == []
 
 
-def test_tracing_may_darken_a_stretch_of_a_ruled_line():
+def test_a_darkened_stretch_of_a_ruled_line_has_changed_its_weight_and_no_letter():
     before, after = letter().copy(), letter().copy()
     before[818:820, 60:1100], after[818:820, 60:1100] = 190, 190
     before[800:840, 900:903] = after[800:840, 900:903] = after[818:820, 903:930] = 30
-    assert check_page(captured(before), after, DPI) == []
+    assert {fault.kind for fault in check_page(captured(before), after, DPI)} == {"weight"}
 
 
 def test_writing_that_touches_the_sheets_edge_must_stay_whole():

@@ -59,7 +59,7 @@ def test_the_guard_undoes_it_in_the_stencil_of_a_colour_page(tmp_path, behind_th
         for covered in (coverage([*prose(9), f"pay the sum of {sum} pounds"]) for sum in (4675, 4875))
     )
     true.save(source := tmp_path / "scan.png", dpi=(300, 300))
-    behind_the_restorer(layered(np.asarray(false)).stencils[0].ink)
+    behind_the_restorer(layered(np.asarray(false), reader=Reader()).stencils[0].ink)
     output = run(source)
     image = first_image(output)
     assert image["layering"] == "ink over colour"

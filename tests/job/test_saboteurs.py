@@ -64,8 +64,12 @@ def test_layers_of_a_damaged_page_are_not_stored(tmp_path, sabotage):
 
 def test_layers_that_fail_in_one_place_are_mended_there(tmp_path):
     """The stencil has the wrong digit, and the other layers are honest."""
-    wrong = Separation.of(Scan.of(captured(SABOTAGE["swaps a digit"][0]()), DPI)).ink
-    with using(Steps(layer=lambda honest, plan: replace(honest, ink=wrong).build(plan))):
+    wrong = Separation.of(Scan.of(captured(SABOTAGE["swaps a digit"][0]()), DPI))
+    with using(
+        Steps(
+            layer=lambda honest, plan: replace(honest, ink=wrong.ink, unsmoothed=wrong.unsmoothed).build(plan)
+        )
+    ):
         output = run(saved(captured(letter()), tmp_path / "scan.png"), docrestore_dewarp="off")
     assert first_image(output)["layering"] == "ink over colour"
     assert kept_share(output, "swaps a digit") > 0.7

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 
 import cv2
 import numpy as np
+import zxingcpp
 from PIL import Image, ImageDraw, ImageFont
 
 from ocrmypdf_docrestore.guard import Reading
 from ocrmypdf_docrestore.layers import Layering
 from ocrmypdf_docrestore.pipeline.layering import layer
 from ocrmypdf_docrestore.pipeline.original import Original
+from ocrmypdf_docrestore.pipeline.witness import Witness
 
 OVERSAMPLE = 3
 BLACK = (25, 25, 25)
@@ -80,6 +82,13 @@ class Page:
         self.light = clean + (self.light - clean) * pressure
         return self
 
+    def tint(self, box, lines=85, share=0.2):
+        """Print a screen of dots, with this many lines to the inch."""
+        area = self.light[self.within(box)]
+        y, x = np.indices(area.shape[:2]) * (np.sqrt(2) * np.pi * lines / self.dpi)
+        area *= 1 - share * (1 + np.cos(x + y) / 2 + np.cos(x - y) / 2)[..., None]
+        return self
+
     def photograph(self, box):
         area = self.light[self.within(box)]
         size = area.shape[1::-1]
@@ -107,16 +116,26 @@ def smooth_noise(size, scale, seed) -> np.ndarray:
     return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
 
 
+def barcode(text, kind, module) -> np.ndarray:
+    """A code in grey, with this many pixels to a module."""
+    code = zxingcpp.create_barcode(text, getattr(zxingcpp.BarcodeFormat, kind))
+    large = np.array(zxingcpp.write_barcode_to_image(code)).repeat(10, axis=0).repeat(10, axis=1)
+    return cv2.resize(large, None, fx=module / 10, fy=module / 10, interpolation=cv2.INTER_AREA)
+
+
 class ScriptedReader:
-    """Gives the readings it was handed, then reads nothing."""
+    """Reads every page as `reading`, and gives all crops of each run the next of `texts`, or else no text."""
 
-    def __init__(self, *readings: Reading):
-        self.readings = list(readings)
+    def __init__(self, reading: Reading | None = None, *texts: str):
+        self.reading, self.texts = reading or Reading(()), list(texts)
 
-    def read(self, grey, dpi, like=None) -> Reading:
-        return self.readings.pop(0) if self.readings else Reading(())
+    def read(self, grey, dpi, like=None, known=None) -> Reading:
+        return self.reading
+
+    def read_words(self, crops, dpi) -> list[str]:
+        return [self.texts.pop(0) if self.texts else ""] * len(crops) if crops else []
 
 
 def layered(pixels, dpi=300, *, bilevel=False, reader=None) -> Layering:
     """The layers of a page that must get some. Without a `reader`, only the pixels are checked."""
-    return layer(Original(pixels, dpi, colour=not bilevel), reader or ScriptedReader())
+    return layer(Original(pixels, dpi, colour=not bilevel), Witness(reader or ScriptedReader()))

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
+from ocrmypdf_docrestore.imaging.boxes import padded, union, window
 from ocrmypdf_docrestore.layers import render, render_for_reading
 from ocrmypdf_docrestore.pipeline.layering import layer
 from ocrmypdf_docrestore.pipeline.original import Original
+from ocrmypdf_docrestore.pipeline.witness import Witness
 from ocrmypdf_docrestore.refusal import RefusalError
 from tests.layers.lookalikes import ALPHABET, Sheet
 from tests.layers.pages import LINES, Page, ScriptedReader, layered
@@ -58,59 +60,51 @@ def pixels():
     return Page(height=1.6).text().scan(grey=True)
 
 
-def reads(before, after, confidence=95):
-    return ScriptedReader(*(Reading((Word(text, BOX, confidence),)) for text in (before, after)))
+def reads(first, *crops, confidence=95):
+    """The page's word is read as `first`, and then as `crops`: in the layers, in the source, and so on."""
+    return ScriptedReader(Reading((Word(first, BOX, confidence),)), *crops)
 
 
 @pytest.mark.parametrize(
     ("before", "after", "confidence"), [("cost", "cast", 95), ("3,860.50", "3,86050", 72), (".5", "5", 90)]
 )
-def test_a_changed_word_is_shown_as_the_source_has_it(pixels, before, after, confidence):
-    left, top, right, bottom = BOX
-    shown = render(layered(pixels, reader=reads(before, after, confidence)))
-    assert cv2.PSNR(pixels[top:bottom, left:right], shown[top:bottom, left:right]) > 31
+def test_a_word_that_no_stencil_keeps_is_shown_as_the_source_has_it(pixels, before, after, confidence):
+    layering = layered(pixels, reader=reads(before, after, before, after, before, confidence=confidence))
+    assert cv2.PSNR(pixels[window(BOX)], render(layering)[window(BOX)]) > 31
+    [patches] = layering.patches
+    assert union([patches.box, padded(BOX, 32)]) == padded(BOX, 32)
+
+
+def test_a_changed_word_first_gets_a_better_stencil(pixels):
+    usual, better = layered(pixels), layered(pixels, reader=reads("cost", "cast", "cost", "cost"))
+    changed = usual.stencils[0].ink != better.stencils[0].ink
+    assert changed.sum() == changed[window(padded(BOX, 32))].sum() > 0
+    assert not better.patches
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "confidence"), [("58|", "58]", 95), ("‘Try", "Try", 95), ("ANA", "AIA", 60)]
+    ("first", "after", "before", "confidence"),
+    [
+        ("58|", "58]", "58|", 95),
+        ("‘Try", "Try", "‘Try", 95),
+        ("ANA", "AIA", "ANA", 60),
+        ("cost", "cast", "cast", 95),
+    ],
 )
-def test_rules_and_guesses_cost_nothing(pixels, before, after, confidence):
-    assert layered(pixels, reader=reads(before, after, confidence)).is_ink_alone
+def test_rules_guesses_and_the_crop_itself_cost_nothing(pixels, first, after, before, confidence):
+    assert layered(pixels, reader=reads(first, after, before, confidence=confidence)).is_ink_alone
 
 
-@pytest.mark.parametrize("bilevel", [False, True])
-def test_a_page_that_reads_differently_is_kept(pixels, bilevel):
+def test_however_many_words_read_differently_the_rest_is_traced(pixels):
     words = Reading(tuple(Word("harbour", (x, 60, x + 20, 100), 95) for x in range(0, 1200, 30)))
-    with pytest.raises(RefusalError, match="reads differently"):
-        layered(pixels, bilevel=bilevel, reader=ScriptedReader(words, Reading(())))
-
-
-def test_a_few_words_that_all_read_differently_are_not_traced(pixels):
-    words = Reading(tuple(Word("harbour", (x, 60, x + 90, 100), 95) for x in range(0, 1000, 100)))
-    assert layered(pixels, reader=ScriptedReader(words, Reading(()))).stencils == ()
-
-
-def test_print_that_reads_less_surely_when_traced_is_not_traced(pixels):
-    def reading(confidence):
-        return Reading(
-            tuple(Word("breakwater", (x, 60, x + 30, 100), confidence) for x in range(0, 1000, 40))
-        )
-
-    layering = layered(pixels, reader=ScriptedReader(reading(80), reading(75)))
-    assert layering.stencils == ()
-    assert cv2.PSNR(pixels, render(layering)) > 33
-    assert layered(pixels, reader=ScriptedReader(reading(80), reading(79))).is_ink_alone
-
-
-def test_one_long_changed_word_does_not_cost_the_page_its_stencil(pixels):
-    words = tuple(Word("breakwater", (x, 200, x + 20, 240), 95) for x in range(0, 1200, 30))
-    readings = (Reading((*words, Word(letter * 40, BOX, 95))) for letter in "ab")
-    assert layered(pixels, reader=ScriptedReader(*readings)).stencils
+    layering = layered(pixels, reader=ScriptedReader(words, *["barbour", "harbour"] * 2))
+    assert cv2.PSNR(pixels[60:100, :1190], render(layering)[60:100, :1190]) > 31
+    assert layering.stencils[0].ink[130:].sum() == layered(pixels).stencils[0].ink[130:].sum()
 
 
 def test_a_page_that_cannot_be_read_is_kept(pixels):
     class Broken:
-        def read(self, grey, dpi, like=None):
+        def read(self, grey, dpi, like=None, known=None):
             raise ReadingError("no such language")
 
     with pytest.raises(RefusalError, match="no such language"):
@@ -120,4 +114,4 @@ def test_a_page_that_cannot_be_read_is_kept(pixels):
 def test_a_page_that_no_spending_mends_is_kept(pixels):
     blank = layered(np.full_like(pixels, 250))
     with pytest.raises(RefusalError, match="a mark is lost"):
-        layer(Original(pixels, 300), ScriptedReader(), propose=lambda *_: blank)
+        layer(Original(pixels, 300), Witness(ScriptedReader()), propose=lambda *_: blank)

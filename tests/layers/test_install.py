@@ -36,7 +36,7 @@ def installed(layering, space, *, inverted=False):
             Width=stencil.ink.shape[1],
             Decode=[1, 0] if inverted else [0, 1],
         )
-        for stencil in layering.stencils
+        for stencil in layering.all_stencils
     ]
     install_layers(pdf, image, layering, streams)
     return pdf, image
@@ -69,10 +69,12 @@ def largest_difference(one, other):
 @pytest.fixture(scope="module")
 def every_layer():
     page = Page(5.003, 3.003).text().text(LINES[:1], y=1.4, colour=(200, 30, 30))
+    for y in np.arange(0.3, 1.6, 0.4):
+        page.box((0.1, y + 0.06, 4.9, y + 0.068), (190, 190, 190))
     page.light *= np.linspace(0.9, 1, page.size[0])[:, None]
     layering = layered(page.scribble((3, 2, 4.9, 2.99), (200,) * 3).photograph((0.3, 1.8, 2, 2.8)).scan())
-    assert layering.marks and layering.pictures
-    assert not isinstance(layering.paper, tuple) and not isinstance(layering.ink, tuple)
+    assert layering.marks and layering.patches and layering.rules
+    assert not isinstance(layering.paper, tuple) and not isinstance(layering.stencils[0].paint, tuple)
     return layering
 
 
@@ -95,7 +97,8 @@ def test_the_profile_and_the_tag_stay_and_nothing_is_transparent(every_layer):
     pdf, form = installed(every_layer, srgb)
     assert set(form.keys()) - {"/Length"} == {"/Type", "/Subtype", "/BBox", "/Resources", "/StructParent"}
     layers = [layer for _, layer in form.Resources.XObject.items()]
-    assert len(layers) == 4
+    layers = [layer for layer in layers if "/ImageMask" not in layer]
+    assert len(layers) >= 4
     assert {layer.ColorSpace[1].objgen for layer in layers} == {form.Resources.ColorSpace.Source[1].objgen}
     assert not any("/SMask" in layer for layer in layers)
     assert pdf.check_pdf_syntax() == []
@@ -105,7 +108,13 @@ def test_colour_bytes_is_no_less_than_what_is_written(every_layer, tmp_path):
     pdf, form = installed(every_layer, lambda _: Name.DeviceRGB)
     pdf.save(tmp_path / "with.pdf")
     form.write(b"")
-    form.Resources = Dictionary(Stencil=form.Resources.XObject.L2.Mask)
+    form.Resources = Dictionary(
+        {
+            name: one.get("/Mask", one)
+            for name, one in form.Resources.XObject.items()
+            if "/Mask" in one or "/ImageMask" in one
+        }
+    )
     pdf.save(tmp_path / "without.pdf")
     written = (tmp_path / "with.pdf").stat().st_size - (tmp_path / "without.pdf").stat().st_size
     assert written <= every_layer.colour_bytes < written + 2500

@@ -1,0 +1,66 @@
+"""Find where a stencil does the ink no justice: fading print, uneven stamps, and inks that cross."""
+
+import cv2
+import numpy as np
+
+from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
+from ocrmypdf_docrestore.imaging.resampling import as_grey, blur, reduce, square, touching
+from ocrmypdf_docrestore.layers.scan import CELL
+
+BARE_REACH = 7
+"""Grid pixels. Ink is compared with the lightest paper within this distance."""
+FADED_SHARE, LETTER = 0.7, 0.03
+"""Print is fading where its mean darkness over these inches is under this share of the page's usual."""
+LEAST_FADED = 0.006
+"""Square inches of ink, as in two letters. A single thin letter scans paler without having faded."""
+STAMP_REACH = 0.3
+"""A stamp reaches these inches beyond such a place."""
+UNTRACED_LEVELS, UNTRACED_SHARE, STAMP_BLUR, LEAST_STAMP = 45, 0.4, 0.08, 0.04
+"""A stamp is half traced where strokes of this darkness are left out, this share as many as are traced
+within these inches of blur, over at least these square inches."""
+WRONG_HUE, LEAST_WRONG = 55, 8
+"""Paint is wrong if it is off by these levels between its channels, in this many grid pixels together."""
+SHORTEST_RULE = 0.2
+"""Inches. Ink that runs this far along a row or a column is a rule, which has no faint parts to lose."""
+
+
+def fading(source: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
+    """Return the part of the mask `traced` that is fading print. Both images are on a grid of `dpi`."""
+    if not traced.any():
+        return traced
+    darkness = cv2.morphologyEx(as_grey(source), cv2.MORPH_BLACKHAT, square(BARE_REACH))
+    ink = traced.astype(np.float32)
+    strength = blur(darkness * ink, LETTER * dpi) / np.maximum(blur(ink, LETTER * dpi), 1e-6)
+    faded = traced & (strength < FADED_SHARE * np.median(strength[traced > 0]))
+    wide, length = cv2.dilate(traced, square(1)), round(SHORTEST_RULE * dpi)
+    lines = (
+        cv2.morphologyEx(wide, cv2.MORPH_OPEN, np.ones(one, np.uint8)) for one in ((1, length), (length, 1))
+    )
+    return heavy_clusters(
+        (faded > cv2.bitwise_or(*lines)) / np.float32(LEAST_FADED * dpi**2), square(2 * LETTER * dpi)
+    )
+
+
+def half_traced(bare: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
+    """Return a mask of the cells in which a stencil has only the darkest parts of a stamp, and blots those.
+
+    `bare` is the grid without the mask `traced`.
+    """
+    left_out = cv2.morphologyEx(as_grey(bare), cv2.MORPH_BLACKHAT, square(BARE_REACH)) > UNTRACED_LEVELS
+    missed, kept = (
+        blur(reduce(mask.astype(np.float32), CELL), STAMP_BLUR * dpi / CELL) for mask in (left_out, traced)
+    )
+    mixed = heavy_clusters(
+        (missed > UNTRACED_SHARE * kept) / np.float32(LEAST_STAMP * (dpi / CELL) ** 2), square(1)
+    )
+    return cv2.dilate(mixed, square(STAMP_REACH * dpi / CELL)) & touching(cv2.dilate(traced, square(2)), CELL)
+
+
+def miscoloured(source: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> np.ndarray:
+    """Return a mask of the cells in which inks of two hues meet, so that the `paint` suits neither."""
+    if source.ndim == 2:
+        return np.zeros_like(touching(traced, CELL))
+    inner = cv2.erode(traced, square(1)) > 0
+    wrong = np.zeros(traced.shape, np.float32)
+    wrong[inner] = np.ptp(source[inner].astype(np.int16) - paint[inner], axis=1) > WRONG_HUE
+    return touching(cv2.dilate(heavy_clusters(wrong / LEAST_WRONG, square(2)), square(CELL / 2)), CELL)
