@@ -1,7 +1,7 @@
 """Check that barcodes and two-dimensional codes still decode, with a real decoder.
 
 A code at the limit of its resolution decodes or not by chance. So each is tried at several sizes, and must
-decode wherever it did.
+decode as often as it did.
 """
 
 from dataclasses import dataclass
@@ -15,8 +15,10 @@ from ocrmypdf_docrestore.imaging.resampling import as_grey
 
 SIZES = (0.5, 2 / 3, 0.8, 1.0, 1.02, 1.25, 4 / 3, 1.5, 2.0, 3.0)
 """A code is tried at these magnifications."""
-SMALL_CODE = 200**2
-"""A code of more pixels than this that fails at some size is damaged, and not too fine for its scan."""
+USUAL_SIZES = {1.0, 4 / 3, 2.0}
+"""It must decode at each of these at which it did, and at as many of the others."""
+SMALL_CODE = 260
+"""A code longer than these pixels that fails at some size is damaged, and not too fine for its scan."""
 MARGIN = 6
 """The decoder gives the middles of a code's outermost modules, which reach these pixels further."""
 SEARCH_DPI = 400
@@ -40,11 +42,14 @@ class Code:
     def is_delicate(self) -> bool:
         """Whether it is so small that some sizes fail, and a viewer's resampling may decide it."""
         left, top, right, bottom = self.box
-        return len(self.sizes) < len(SIZES) and (right - left) * (bottom - top) < SMALL_CODE
+        return len(self.sizes) < len(SIZES) and max(right - left, bottom - top) < SMALL_CODE
 
-    def failures(self, page: np.ndarray) -> int:
-        """Return at how many of its sizes another picture of the page does not give its content."""
-        return sum(not _decodes(page, self.crop, size, self.content) for size in self.sizes)
+    def is_kept(self, page: np.ndarray, resampled: bool) -> bool:
+        """Tell whether another picture of the page gives its content as readily."""
+        kept = {size for size in SIZES if _decodes(page, self.crop, size, self.content)}
+        if resampled:
+            return len(self.sizes) - len(kept) <= max(len(self.sizes) / 2, 1)
+        return len(kept) >= len(self.sizes) and kept >= {*self.sizes} & USUAL_SIZES
 
 
 def find_codes(page: np.ndarray, dpi: float) -> list[Code]:

@@ -117,11 +117,7 @@ def check_codes(codes: Sequence[Code], after: np.ndarray, *, resampled: bool = F
 
     If a viewer has `resampled` the pictures, a code must fail at two sizes, and at most of those that served.
     """
-    return [
-        Fault("code", code.box)
-        for code in codes
-        if code.failures(after) > (max(len(code.sizes) / 2, 1) if resampled else 0)
-    ]
+    return [Fault("code", code.box) for code in codes if not code.is_kept(after, resampled)]
 
 
 def check_flattening(
@@ -200,7 +196,7 @@ def _compare(
         areas = 0 if lost.relit else tone.changed_areas(old, new, marks.CELL, lost.slack)
         found["tone"] = (tone.bleached_ink(*cells, lost.slack) | areas) & counted
     if shaded:
-        found["faded"] = touching(strokes.missed_strokes(old, new, lost.slack**2), marks.CELL) & counted
+        found["faded"] = touching(strokes.missed_strokes(old, new, lost.slack**4), marks.CELL) & counted
         found["weight"] = touching(strokes.changed_weight(old, new, lost.slack), marks.CELL) & counted
     return [
         *((kind, enlarge(mask, marks.CELL, shape_of(old))) for kind, mask in found.items()),

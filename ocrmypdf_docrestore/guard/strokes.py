@@ -63,7 +63,7 @@ def missed_strokes(before: np.ndarray, after: np.ndarray, slack: float) -> np.nd
     )
     texture = cv2.convertScaleAbs(local_grain(old, DPI).clip(max=ROUGHEST), alpha=slack * GRAIN_DEVIATIONS)
     missed = _missed(old, new, cv2.max(cv2.LUT(nearby, faintest), texture))
-    missed |= _missed(255 - old, 255 - new, np.full_like(old, round(slack * FAINTEST_GAP)))
+    missed |= _missed(255 - old, 255 - new, np.full_like(old, round(np.sqrt(slack) * FAINTEST_GAP)))
     return heavy_clusters((missed & printed) * np.float32(1.001 / REACH / slack), square(1))
 
 
@@ -74,7 +74,7 @@ def merged_lines(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndar
     filled = (darkness < cv2.dilate(darkness, square(1)) // 2) & (cv2.subtract(old, new) >= FINE_GAP // 2)
     filled &= cv2.erode(_darkness(new), square(1)) >= FINE_GAP
     filled &= _flattened(~old, ~new, 1, round(slack * FINE_GAP))
-    return heavy_clusters(filled / np.float32(LEAST_GAP), np.ones((2, 2), np.uint8))
+    return heavy_clusters(filled / np.float32(LEAST_GAP * slack**2), np.ones((2, 2), np.uint8))
 
 
 def greyed_black(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndarray:

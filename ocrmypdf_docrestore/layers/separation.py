@@ -41,7 +41,7 @@ LEAST_RULES = 12.0
 """Inches. Less ruling than this costs less in the marks layer than a stencil of its own does."""
 HALO_SLACK, HIDDEN_SLACK = 10, 40
 """The marks layer may be off by these levels beside a stencil, and under the ink."""
-CLOSE_MASKING = 0.5
+CLOSE_MASKING = 0.7
 """Close care keeps detail down to this share of what is otherwise dropped as unseen."""
 LEFT_OUT = (5, 0.2)
 """Beside a stencil, the page has a mark where it is darker than the stencil explains by these levels, and by

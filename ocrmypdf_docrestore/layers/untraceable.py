@@ -13,7 +13,7 @@ FADED_SHARE, LETTER = 0.7, 0.03
 """Print is fading where its mean darkness over these inches is under this share of the page's usual."""
 LEAST_FADED = 0.006
 """Square inches of ink, as in two letters. A single thin letter scans paler without having faded."""
-STAMP_REACH = 0.3
+STAMP_REACH = 0.25
 """A stamp reaches these inches beyond such a place."""
 UNTRACED_LEVELS, UNTRACED_SHARE, STAMP_BLUR, LEAST_STAMP = 45, 0.4, 0.08, 0.04
 """A stamp is half traced where strokes of this darkness are left out, this share as many as are traced

@@ -77,11 +77,10 @@ def _unseen_fonts(pages: Iterable[pikepdf.Page]) -> list[pikepdf.Object]:
     found: dict[tuple[int, int], pikepdf.Object] = {}
     for form in (form for page in pages for form in _text_forms(page)):
         fonts = form.get("/Resources", Dictionary()).get("/Font", Dictionary())
-        try:
-            names = {word.font for word in invisible_words(pikepdf.parse_content_stream(form), fonts)}
-        except UnfamiliarError:
+        modes = {int(one.operands[0]) for one in pikepdf.parse_content_stream(form, "Tr")}
+        if len(fonts) and modes != {3}:
             return []
-        found |= {fonts[name].objgen: fonts[name] for name in names}
+        found |= {font.objgen: font for _, font in fonts.items()}
     return [font for font in found.values() if str(font.get("/BaseFont")).startswith("/MPDF")]
 
 
