@@ -19,6 +19,8 @@ USUAL_SIZES = {1.0, 4 / 3, 2.0}
 """It must decode at each of these at which it did, and at as many of the others."""
 SMALL_CODE = 260
 """A code longer than these pixels that fails at some size is damaged, and not too fine for its scan."""
+LONG, BAND = 4, 24
+"""A code of these proportions is a row of bars, and a band of these pixels across them is enough."""
 MARGIN = 6
 """The decoder gives the middles of a code's outermost modules, which reach these pixels further."""
 SEARCH_DPI = 400
@@ -37,6 +39,17 @@ class Code:
     content: bytes
     sizes: tuple[float, ...]
     """The magnifications at which its crop decodes."""
+
+    @property
+    def needed(self) -> Box:
+        """The part of the box that a decoder needs: a band across the bars of a long code, or else all."""
+        left, top, right, bottom = self.box
+        across, down = (max(side - BAND, 0) // 2 for side in (right - left, bottom - top))
+        if right - left > LONG * (bottom - top):
+            return left, top + down, right, bottom - down
+        return (
+            (left + across, top, right - across, bottom) if bottom - top > LONG * (right - left) else self.box
+        )
 
     @property
     def is_delicate(self) -> bool:

@@ -62,8 +62,8 @@ def missed_strokes(before: np.ndarray, after: np.ndarray, slack: float) -> np.nd
         (slack * np.clip(RINGING_SHARE * np.arange(256), least, FAINTEST_STROKE[1])).round().astype(np.uint8)
     )
     texture = cv2.convertScaleAbs(local_grain(old, DPI).clip(max=ROUGHEST), alpha=slack * GRAIN_DEVIATIONS)
-    missed = _missed(old, new, cv2.max(cv2.LUT(nearby, faintest), texture))
-    missed |= _missed(255 - old, 255 - new, np.full_like(old, round(np.sqrt(slack) * FAINTEST_GAP)))
+    missed = _missed(old, new, cv2.max(cv2.LUT(nearby, faintest), texture), slack)
+    missed |= _missed(255 - old, 255 - new, np.full_like(old, round(np.sqrt(slack) * FAINTEST_GAP)), slack)
     return heavy_clusters((missed & printed) * np.float32(1.001 / REACH / slack), square(1))
 
 
@@ -73,7 +73,7 @@ def merged_lines(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndar
     darkness = _darkness(old)
     filled = (darkness < cv2.dilate(darkness, square(1)) // 2) & (cv2.subtract(old, new) >= FINE_GAP // 2)
     filled &= cv2.erode(_darkness(new), square(1)) >= FINE_GAP
-    filled &= _flattened(~old, ~new, 1, round(slack * FINE_GAP))
+    filled &= _flattened(~old, ~new, 1, round(slack * FINE_GAP), KEPT_SHARE)
     return heavy_clusters(filled / np.float32(LEAST_GAP * slack**2), np.ones((2, 2), np.uint8))
 
 
@@ -102,23 +102,25 @@ def _darkness(grey: np.ndarray) -> np.ndarray:
     return cv2.subtract(closed(grey, PAPER_REACH), grey)
 
 
-def _missed(seen: np.ndarray, shown: np.ndarray, faintest: np.ndarray) -> np.ndarray:
+def _missed(seen: np.ndarray, shown: np.ndarray, faintest: np.ndarray, slack: float) -> np.ndarray:
     """Return where `seen` has a dark line or dot, and `shown` has next to none."""
-    bare = (_darkness(shown) < BARE_LEVELS).view(np.uint8)
+    bare = (_darkness(shown) < BARE_LEVELS / slack).view(np.uint8)
     explained = cv2.min(shown, blur(shown, SOFTNESS))
     unexplained = cv2.subtract(explained, seen, mask=bare) >= cv2.convertScaleAbs(
         faintest, alpha=UNEXPLAINED_SHARE
     )
-    return unexplained & _flattened(seen, shown, REACH, faintest)
+    return unexplained & _flattened(seen, shown, REACH, faintest, KEPT_SHARE / slack)
 
 
-def _flattened(seen: np.ndarray, shown: np.ndarray, reach: int, faintest: np.ndarray | int) -> np.ndarray:
+def _flattened(
+    seen: np.ndarray, shown: np.ndarray, reach: int, faintest: np.ndarray | int, share: float
+) -> np.ndarray:
     """Return where `seen` is darker than both its sides, and `shown` is not, even a pixel off either way."""
     found = np.zeros(seen.shape, bool)
     for direction in ((0, 1), (1, 0), (1, 1), (1, -1)):
         wanted, kept = (cv2.subtract(cv2.min(*_sides(one, direction, reach)), one) for one in (seen, shown))
         kept = cv2.max(kept, cv2.max(*_sides(kept, direction, 1)))
-        found |= (wanted >= faintest) & (kept < cv2.convertScaleAbs(wanted, alpha=KEPT_SHARE))
+        found |= (wanted >= faintest) & (kept < cv2.convertScaleAbs(wanted, alpha=share))
     return found
 
 

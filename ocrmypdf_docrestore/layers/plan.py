@@ -27,7 +27,7 @@ class Care(IntEnum):
 
 
 FOR_MARKS = (Care.CLOSE, Care.FINE, Care.EXACT)
-"""The ladder for what is faint, which coarse JPEG would not keep."""
+"""The ladder for faint marks and barcodes, which coarse JPEG would not keep."""
 FOR_PRINT = (Care.CLOSE, Care.PIXELS, Care.FINE, Care.EXACT)
 """The ladder for what the stencil got wrong."""
 

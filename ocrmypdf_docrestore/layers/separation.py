@@ -129,7 +129,9 @@ class Separation:
         marks = seeded(marks | (self.paper.tinged & cv2.dilate(marks, square(PALER_REACH))), marks)
         stamps = half_traced(self.paper.bare, self.traced, scan.grid_dpi) & ~self.pictures
         stamps &= cv2.morphologyEx(marks, cv2.MORPH_CLOSE, square(1))
-        stamps |= miscoloured(scan.grid, painted(self.ink.paint, shape_of(scan.grid)), self.traced)
+        stamps |= miscoloured(
+            scan.grid, self.paper.bare, painted(self.ink.paint, shape_of(scan.grid)), self.traced
+        )
         own = self.clogged | stamps | sharp_parts(scan, self.pictures)
         levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]
         return Plan(np.max([cells * np.uint8(care) for cells, care in levels], axis=0), CELL * scan.factor)

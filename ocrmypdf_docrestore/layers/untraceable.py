@@ -56,11 +56,13 @@ def half_traced(bare: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
     return cv2.dilate(mixed, square(STAMP_REACH * dpi / CELL)) & touching(cv2.dilate(traced, square(2)), CELL)
 
 
-def miscoloured(source: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> np.ndarray:
+def miscoloured(source: np.ndarray, bare: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> np.ndarray:
     """Return a mask of the cells in which inks of two hues meet, so that the `paint` suits neither."""
     if source.ndim == 2:
         return np.zeros_like(touching(traced, CELL))
     inner = cv2.erode(traced, square(1)) > 0
     wrong = np.zeros(traced.shape, np.float32)
-    wrong[inner] = np.ptp(source[inner].astype(np.int16) - paint[inner], axis=1) > WRONG_HUE
+    # JPEG smears the hue of coloured paper into the ink on it.
+    smear = np.ptp(bare[inner], axis=1).astype(np.int16)
+    wrong[inner] = np.ptp(source[inner].astype(np.int16) - paint[inner], axis=1) > WRONG_HUE + smear
     return touching(cv2.dilate(heavy_clusters(wrong / LEAST_WRONG, square(2)), square(CELL / 2)), CELL)

@@ -77,7 +77,7 @@ def _mended_plan(plan: Plan, faults: list[Fault], rounds: int) -> Plan:
     faded = [padded(fault.box, 2 * plan.side // 3) for fault in faults if fault.kind == "faded"]
     mended |= plan.given(faded, Care.CLOSE)
     for is_faint, ladder in ((True, FOR_MARKS), (False, FOR_PRINT)):
-        boxes = [fault.box for fault in faults if (fault.kind in ("lost", "tone")) == is_faint]
+        boxes = [fault.box for fault in faults if (fault.kind in ("lost", "tone", "code")) == is_faint]
         mended |= plan.raised(boxes, ladder)
         if margin > 0:
             mended |= plan.raised([padded(box, margin) for box in boxes], FOR_MARKS[1:])
