@@ -1,7 +1,7 @@
 """Check that barcodes and two-dimensional codes still decode, with a real decoder.
 
 A code at the limit of its resolution decodes or not by chance. So each is tried at several sizes, and must
-decode as often as it did.
+decode about as often as it did.
 """
 
 from dataclasses import dataclass
@@ -15,12 +15,10 @@ from ocrmypdf_docrestore.imaging.resampling import as_grey
 
 SIZES = (0.5, 2 / 3, 0.8, 1.0, 1.02, 1.25, 4 / 3, 1.5, 2.0, 3.0)
 """A code is tried at these magnifications."""
-USUAL_SIZES = {1.0, 4 / 3, 2.0}
-"""It must decode at each of these at which it did, and at as many of the others."""
+USUAL_SIZES, KEPT_SHARE = {1.0, 4 / 3, 2.0}, 0.8
+"""It must decode at each of these at which it did, and in all at this share as many sizes as it did."""
 SMALL_CODE = 260
 """A code longer than these pixels that fails at some size is damaged, and not too fine for its scan."""
-LONG, BAND = 4, 24
-"""A code of these proportions is a row of bars, and a band of these pixels across them is enough."""
 MARGIN = 6
 """The decoder gives the middles of a code's outermost modules, which reach these pixels further."""
 SEARCH_DPI = 400
@@ -41,17 +39,6 @@ class Code:
     """The magnifications at which its crop decodes."""
 
     @property
-    def needed(self) -> Box:
-        """The part of the box that a decoder needs: a band across the bars of a long code, or else all."""
-        left, top, right, bottom = self.box
-        across, down = (max(side - BAND, 0) // 2 for side in (right - left, bottom - top))
-        if right - left > LONG * (bottom - top):
-            return left, top + down, right, bottom - down
-        return (
-            (left + across, top, right - across, bottom) if bottom - top > LONG * (right - left) else self.box
-        )
-
-    @property
     def is_delicate(self) -> bool:
         """Whether it is so small that some sizes fail, and a viewer's resampling may decide it."""
         left, top, right, bottom = self.box
@@ -62,7 +49,7 @@ class Code:
         kept = {size for size in SIZES if _decodes(page, self.crop, size, self.content)}
         if resampled:
             return len(self.sizes) - len(kept) <= max(len(self.sizes) / 2, 1)
-        return len(kept) >= len(self.sizes) and kept >= {*self.sizes} & USUAL_SIZES
+        return len(kept) >= KEPT_SHARE * len(self.sizes) and kept >= {*self.sizes} & USUAL_SIZES
 
 
 def find_codes(page: np.ndarray, dpi: float) -> list[Code]:

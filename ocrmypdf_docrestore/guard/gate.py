@@ -117,7 +117,7 @@ def check_codes(codes: Sequence[Code], after: np.ndarray, *, resampled: bool = F
 
     If a viewer has `resampled` the pictures, a code must fail at two sizes, and at most of those that served.
     """
-    return [Fault("code", code.needed) for code in codes if not code.is_kept(after, resampled)]
+    return [Fault("code", code.box) for code in codes if not code.is_kept(after, resampled)]
 
 
 def check_flattening(

@@ -1,6 +1,6 @@
-"""Measure layered pages: python -m tests.benchmarks.tone SHARED OUT [sizes ink speed ...]
+"""Measure layered pages: python -m tests.benchmarks.tone SHARED OUT [sizes ink marks speed ...]
 
-SHARED is the folder that holds corpus/ and tools/. Results are written to OUT and reused from there.
+SHARED is the folder that holds corpus/. Results are written to OUT and reused from there.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from PIL import Image
 from ocrmypdf_docrestore.guard import Reader, Reading, Word
 from ocrmypdf_docrestore.layers import Scan, Separation
 from ocrmypdf_docrestore.layers.render import coverage_of
+from tests.judges.mark_sheet import Scene, pages_of
 from tests.layers.lookalikes import Sheet
 from tests.layers.pages import LINES, Page, ScriptedReader, layered
 
@@ -55,14 +56,24 @@ def _decoded(command: list) -> np.ndarray:
 
 
 def sizes(shared: Path, out: Path) -> None:
-    """Whole files with a text layer, against archive-pdf-tools and OCRmyPDF."""
-    folder, ratios = shared / "corpus/tone", []
-    for row in csv.DictReader((folder / "PEERS.tsv").read_text().splitlines(), delimiter="\t"):
-        flags = ["--redo-ocr", *["-l", "rus"] * row["file"].startswith("cyrillic")]
-        size = restored(folder / row["file"], out / row["file"], *flags).stat().st_size
-        ratios.append([int(row[peer]) / size for peer in ("archive_pdf_tools", "ocrmypdf")])
-        print(f"{row['file']:36} {size:8} bytes  {ratios[-1][0]:.2f}x  {ratios[-1][1]:.1f}x", flush=True)
-    print("geometric mean: {:.2f}x and {:.1f}x".format(*map(geometric_mean, zip(*ratios, strict=True))))
+    """Whole files with a text layer, against archive-pdf-tools."""
+    for folder in (shared / "corpus/office", shared / "corpus/tone"):
+        ratios = []
+        for row in csv.DictReader((folder / "PEERS.tsv").read_text().splitlines(), delimiter="\t"):
+            has_text = subprocess.check_output(["pdftotext", folder / row["file"], "-"]).strip()
+            flags = ["--redo-ocr"] * bool(has_text) + ["-l", "rus"] * row["file"].startswith("cyrillic")
+            size = restored(folder / row["file"], out / row["file"], *flags).stat().st_size
+            ratios.append(int(row["archive_pdf_tools"]) / size)
+            print(f"{row['file']:36} {size:8} bytes  {ratios[-1]:.2f}x", flush=True)
+        print(f"{folder.name}, geometric mean: {geometric_mean(ratios):.2f}x")
+
+
+def marks(shared: Path, out: Path) -> None:
+    """Marks that the whole job loses from 20 generated scans."""
+    for seed in range(7001, 7021):
+        scene, source = Scene("scan", seed), out / f"marks-{seed}.jpg"
+        source.write_bytes(scene.jpeg())
+        print(seed, scene.lost(pages_of(restored(source, source.with_suffix(".pdf")))), flush=True)
 
 
 def _sauvola(grey: np.ndarray, window: int, k: float) -> np.ndarray:
@@ -102,7 +113,7 @@ def speed(shared: Path, out: Path) -> None:
                 images.append(pikepdf.PdfImage(largest).as_pil_image())
     for image in images:
         pixels = np.array(image)
-        reader = ScriptedReader(Reading((Word("word", (700, 700, 850, 745), 95),)))
+        reader = ScriptedReader(Reading((Word("word", (700, 700, 850, 745), 95),)), "ward", "word")
         start = time.process_time()
         layered(pixels, reader=reader)
         seconds.append(time.process_time() - start)
@@ -148,7 +159,7 @@ def lookalikes(shared: Path, out: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sizes, ink, speed, words, lookalikes)}
+    parts = {part.__name__: part for part in (sizes, ink, marks, speed, words, lookalikes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("out", type=Path)
