@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ocrmypdf_docrestore.imaging.boxes import Box
 from ocrmypdf_docrestore.imaging.resampling import blur, reduce, shape_of, square, stretch
 from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.pictures import PAPER_PERCENTILE
@@ -30,6 +31,9 @@ PEAK_REACH = 0.0055
 SEED_SHARE = 0.65
 # On a coarse page an i and its dot are a pixel apart. Such gaps are deepened by this many times their depth.
 GAP_GAIN = 2.0
+# A stroke that falls short of the threshold by this much, of 255, may still be the waist of a character. Its
+# holes have at least these pixels, and are shorter than these inches.
+PALER_WAIST, LEAST_HOLE, LONGEST_HOLE = 70, 6, 0.2
 # A fine gap lacks this share of the darkness on its two sides.
 GAP_SHARE = 0.35
 # Share of the usual slope of an edge below which a blot is soft, unless it has fewer pixels of edge than
@@ -166,6 +170,27 @@ def without_soft_blots(tracing: Tracing) -> np.ndarray:
     crisp = (np.bincount(owners, slopes) >= SOFT_SHARE * np.median(slopes) * lengths) | (lengths < POINT_EDGE)
     seeds.ravel()[edges] = crisp[owners]
     return ink if crisp.all() else seeded(ink, seeds)
+
+
+def broken_waists(tracing: Tracing, ink: np.ndarray, dpi: float) -> list[Box]:
+    """Return the boxes of the holes in the stencil `ink`, of `dpi`, that slightly more ink would divide.
+
+    An 8 whose waist is a little paler than its sides would be traced as a 0.
+    """
+    loose = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    loose[tracing.field > THRESHOLD - PALER_WAIST] = 1
+    count, holes, stats, _ = cv2.connectedComponentsWithStats(1 - ink, connectivity=4)
+    _, parts, part_stats, _ = cv2.connectedComponentsWithStats(1 - loose, connectivity=4)
+    owners = []
+    for part, (x, y, width, height, area) in enumerate(part_stats[1:], 1):
+        if area >= LEAST_HOLE and max(width, height) < LONGEST_HOLE * dpi:
+            owners.append(holes[y, x + np.argmax(parts[y, x : x + width] == part)])
+    divided = stats[np.bincount(np.array(owners, int), minlength=count) > 1].tolist()
+    return [
+        (x, y, x + width, y + height)
+        for x, y, width, height, _ in divided
+        if max(width, height) < LONGEST_HOLE * dpi
+    ]
 
 
 def at_stencil_size(image: np.ndarray, dpi: float, method: int = cv2.INTER_NEAREST_EXACT) -> np.ndarray:

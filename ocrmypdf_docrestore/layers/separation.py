@@ -6,6 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from ocrmypdf_docrestore.imaging.boxes import mask_of, padded, scaled
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
     blur,
@@ -20,7 +21,14 @@ from ocrmypdf_docrestore.layers import jpeg
 from ocrmypdf_docrestore.layers.arrays import median_colour, seeded
 from ocrmypdf_docrestore.layers.colours import Paper, halo_of, paint_of, plain_colour
 from ocrmypdf_docrestore.layers.faint import faint_marks, faintest_print
-from ocrmypdf_docrestore.layers.ink import Strokes, darkness_of, fine_gaps, trace, without_soft_blots
+from ocrmypdf_docrestore.layers.ink import (
+    Strokes,
+    broken_waists,
+    darkness_of,
+    fine_gaps,
+    trace,
+    without_soft_blots,
+)
 from ocrmypdf_docrestore.layers.model import Colour, Layering, Patches, Raster, Stencil
 from ocrmypdf_docrestore.layers.patches import exact_patches, jpeg_patches, marks_patches
 from ocrmypdf_docrestore.layers.pictures import find_pictures, find_solids, sharp_parts
@@ -62,8 +70,8 @@ class Separation:
     """The mask of the ink's stencil on the grid."""
     pictures: np.ndarray
     """The mask of the cells in which nothing was traced, because they have shades."""
-    clogged: np.ndarray
-    """The mask of the cells whose print is so blurred that a stencil would join its letters."""
+    unclear: np.ndarray
+    """The mask of the cells in which a stencil would join blurred letters, or break the waist of an 8."""
 
     @classmethod
     def of(cls, scan: Scan) -> "Separation":
@@ -84,6 +92,10 @@ class Separation:
         if strokes.would_clog(cut, scan.dpi * fineness):
             clogged = touching(halo_of(coverage_of(cut, scan.shape, scan.factor), scan.grid_dpi), CELL)
             cut, is_ruled = np.zeros_like(cut), False
+        waists = broken_waists(tracing, cut, scan.dpi * fineness)
+        unclear = clogged | mask_of(
+            (scaled(padded(box, 2), 1 / (fineness * CELL * scan.factor)) for box in waists), clogged.shape
+        )
         ink, dpi = smoothed(cut, tracing.field), scan.stated_dpi * fineness
         inked = coverage_of(ink, scan.shape, scan.factor)
         ruled = coverage_of(lines, scan.shape, scan.factor) if is_ruled else np.zeros_like(inked)
@@ -101,7 +113,7 @@ class Separation:
             paper,
             (inked > 0).view(np.uint8),
             pictures,
-            clogged,
+            unclear,
         )
 
     @cached_property
@@ -132,7 +144,7 @@ class Separation:
         stamps |= miscoloured(
             scan.grid, self.paper.bare, painted(self.ink.paint, shape_of(scan.grid)), self.traced
         )
-        own = self.clogged | stamps | sharp_parts(scan, self.pictures)
+        own = self.unclear | stamps | sharp_parts(scan, self.pictures)
         levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]
         return Plan(np.max([cells * np.uint8(care) for cells, care in levels], axis=0), CELL * scan.factor)
 

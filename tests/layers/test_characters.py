@@ -115,3 +115,13 @@ def test_a_page_that_no_spending_mends_is_kept(pixels):
     blank = layered(np.full_like(pixels, 250))
     with pytest.raises(RefusalError, match="a mark is lost"):
         layer(Original(pixels, 300), Witness(ScriptedReader()), propose=lambda *_: blank)
+
+
+def test_an_eight_with_a_pale_waist_does_not_become_a_zero():
+    page = Page(height=2.0).text()
+    for x in range(100, 700, 60):
+        cv2.rectangle(page.light, (x, 500), (x + 9, 530), (60,) * 3, 2)
+        page.light[514:517, x + 2 : x + 8] = 190
+    pixels = page.scan(grey=True)
+    waists = np.s_[515, 104:700:60]
+    assert (250.0 - render(layered(pixels))[waists] > 0.7 * (250.0 - pixels[waists])).all()
