@@ -97,6 +97,19 @@ def test_links_and_drawn_notes_survive_ghostscript_and_other_losses_are_named(sc
     assert "Ghostscript dropped 1 field to make PDF/A" in caplog.text
 
 
+@pytest.mark.hosts
+@pytest.mark.skipif(not BEFORE_17, reason="the option is gone")
+def test_the_hosts_lossy_jbig2_is_switched_off(scan, monkeypatch):
+    group_sizes = []  # it shares symbols, with loss, in groups of more than one page
+
+    def convert_to_jbig2(pdf, groups, root, options, executor):
+        group_sizes.append(options.jbig2_page_group_size)
+
+    monkeypatch.setattr("ocrmypdf.optimize.convert_to_jbig2", convert_to_jbig2)
+    without_ocr(scan, docrestore_mode="generic", jbig2_lossy=True)
+    assert set(group_sizes) == {1}
+
+
 def test_a_born_digital_page_is_not_touched(tmp_path):
     with pikepdf.new() as pdf:
         page = pdf.add_blank_page()
