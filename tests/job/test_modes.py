@@ -67,8 +67,7 @@ def test_every_viewer_draws_the_pixels_that_were_meant(two_scans, viewer):
     assert all(map(np.array_equal, rendered(output, viewer), rendered(plain, viewer)))
 
 
-@pytest.mark.parametrize("level", ["1", "2", "3"])
-@pytest.mark.hosts
+@pytest.mark.parametrize("level", [1, pytest.param(2, marks=pytest.mark.hosts), 3])
 def test_pdfa_stays_valid(scan, level, program):
     colour_page().save(colour := scan.with_name("colour.jpg"), dpi=(300, 300), quality=90)
     outputs = [
