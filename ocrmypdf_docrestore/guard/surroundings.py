@@ -91,7 +91,7 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     paper = binary_fill_holes(own_paper).view(np.uint8)
 
     # A staple or a part of a logo weighs as much as two small letters. A job keeps it, but need not have.
-    least_text = LEAST_TEXT * slack**3
+    least_text = LEAST_TEXT * slack**1.5
     plain = (total(bare) > PLAIN_SHARE * area) & (area > LEAST_SURFACE)
     edge = _print_at_the_edge(as_grey(photo), as_grey(ground), paper) * (SIDE / max(size_of(photo)) / slack)
     ink = np.maximum(ink, edge * (at_edge := _heavy(edge, WORD_GAP, least_text / 2)))
