@@ -37,7 +37,7 @@ from ocrmypdf_docrestore.layers.render import coverage_of, painted
 from ocrmypdf_docrestore.layers.rules import trace_rules
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 from ocrmypdf_docrestore.layers.smoothing import smoothed
-from ocrmypdf_docrestore.layers.untraceable import fading, half_traced, miscoloured
+from ocrmypdf_docrestore.layers.untraceable import fading, half_traced, is_drawn_in_tones, miscoloured
 
 PAPER_STEP, MARKS_STEP, PIXELS_STEP, FINE_STEP = 10, 10, 24, 8
 """These are the steps of the JPEG quantisers."""
@@ -141,9 +141,9 @@ class Separation:
         marks = seeded(marks | (self.paper.tinged & cv2.dilate(marks, square(PALER_REACH))), marks)
         stamps = half_traced(self.paper.bare, self.traced, scan.grid_dpi) & ~self.pictures
         stamps &= cv2.morphologyEx(marks, cv2.MORPH_CLOSE, square(1))
-        stamps |= miscoloured(
-            scan.grid, self.paper.bare, painted(self.ink.paint, shape_of(scan.grid)), self.traced
-        )
+        paint = painted(self.ink.paint, shape_of(scan.grid))
+        stamps |= miscoloured(scan.grid, self.paper.bare, paint, self.traced)
+        stamps |= is_drawn_in_tones(scan.grid, paint, self.traced)
         own = self.unclear | stamps | sharp_parts(scan, self.pictures)
         levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]
         return Plan(np.max([cells * np.uint8(care) for cells, care in levels], axis=0), CELL * scan.factor)

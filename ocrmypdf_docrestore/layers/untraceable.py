@@ -1,4 +1,4 @@
-"""Find where a stencil does the ink no justice: fading print, uneven stamps, and inks that cross."""
+"""Find where a stencil does the ink no justice: fading print, uneven stamps, crossing inks, drawings."""
 
 import cv2
 import numpy as np
@@ -20,6 +20,8 @@ UNTRACED_LEVELS, UNTRACED_SHARE, STAMP_BLUR, LEAST_STAMP = 45, 0.4, 0.08, 0.04
 within these inches of blur, over at least these square inches."""
 WRONG_HUE, LEAST_WRONG = 55, 8
 """Paint is wrong if it is off by these levels between its channels, in this many grid pixels together."""
+NOISELESS_SHARE, TONES_APART = 0.75, 60
+"""On a drawn page, this share of the paper beside the ink is perfectly even. Tones differ by these levels."""
 SHORTEST_RULE = 0.2
 """Inches. Ink that runs this far along a row or a column is a rule, which has no faint parts to lose."""
 
@@ -66,3 +68,14 @@ def miscoloured(source: np.ndarray, bare: np.ndarray, paint: np.ndarray, traced:
     smear = np.ptp(bare[inner], axis=1).astype(np.int16)
     wrong[inner] = np.ptp(source[inner].astype(np.int16) - paint[inner], axis=1) > WRONG_HUE + smear
     return touching(cv2.dilate(heavy_clusters(wrong / LEAST_WRONG, square(2)), square(CELL / 2)), CELL)
+
+
+def is_drawn_in_tones(source: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> bool:
+    """Tell whether the page is a computer's drawing in several tones, as a map is.
+
+    No lens has blurred such a page, so its lines can be finer and closer than the paint can follow.
+    """
+    grey, inked = as_grey(source), cv2.dilate(traced, square(2))
+    beside = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(1))[cv2.dilate(inked, square(1)) > inked]
+    is_noiseless = beside.size and (beside == 0).mean() > NOISELESS_SHARE
+    return bool(is_noiseless and np.ptp(np.percentile(as_grey(paint)[traced > 0], (10, 90))) > TONES_APART)

@@ -218,3 +218,12 @@ def test_bilevel_is_forced_even_where_it_blackens_a_stain():
         Page().text().photograph((0.5, 1.5, 2.5, 2.8)).scribble((3, 2, 4.5, 2.6), (222,) * 3, 0.03).scan()
     )
     assert layered(pixels, bilevel=True).is_ink_alone
+
+
+def test_a_drawing_in_several_tones_keeps_each_of_them():
+    pixels = np.full((600, 900), 255, np.uint8)
+    for row, level in enumerate([0, 130] * 12):
+        cv2.line(pixels, (50, 30 + 14 * row), (850, 200 + 14 * row), level, 2, cv2.LINE_AA)
+    cv2.line(pixels, (50, 400), (850, 570), 0, 9, cv2.LINE_AA)
+    cv2.line(pixels, (50, 420), (850, 590), 130, 9, cv2.LINE_AA)
+    assert cv2.PSNR(pixels, render(layered(pixels))) > 30
