@@ -48,7 +48,11 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
 
     proofreader = Proofreader.of(scan, layering, witness)
     plain = ink_alone(separation, layering, proofreader.plain_words())
-    layering = plain if plain and not original.faults_of(render(plain)) else layering
+    if plain and (faults := original.faults_of(render(plain))):  # a closer stencil may do without the layers
+        plan = plan.given((fault.box for fault in faults), Care.CLOSE)
+        plain = ink_alone(separation, propose(separation, plan), proofreader.plain_words())
+        plain = None if plain and original.faults_of(render(plain)) else plain
+    layering = plain or layering
     # A word that reads differently gets a better stencil, and if that does not help, its own pixels.
     words = proofreader.sure_words()
     while words := proofreader.misread(
