@@ -35,7 +35,7 @@ from ocrmypdf_docrestore.layers.pictures import find_pictures, find_solids, shar
 from ocrmypdf_docrestore.layers.plan import Care, Plan
 from ocrmypdf_docrestore.layers.render import coverage_of, painted
 from ocrmypdf_docrestore.layers.rules import trace_rules
-from ocrmypdf_docrestore.layers.scan import CELL, Scan
+from ocrmypdf_docrestore.layers.scan import CELL, Scan, glyph_side, middle_of
 from ocrmypdf_docrestore.layers.smoothing import smoothed
 from ocrmypdf_docrestore.layers.untraceable import fading, half_traced, is_drawn_in_tones, miscoloured
 
@@ -45,6 +45,8 @@ MARGIN = 2
 """Grid pixels are kept around a faint mark, since it goes on beyond the part of it that was noticed."""
 PALER_REACH = 5
 """Cells. This far from a mark, whatever tinges the paper and hangs together with it is its paler part."""
+SMALL_LETTER = 18
+"""The source's pixels across the usual letter of small print, as of 9 pt at 300 dpi."""
 LEAST_RULES = 12.0
 """Inches. Less ruling than this costs less in the marks layer than a stencil of its own does."""
 HALO_SLACK, HIDDEN_SLACK = 10, 40
@@ -72,6 +74,8 @@ class Separation:
     """The mask of the cells in which nothing was traced, because they have shades."""
     unclear: np.ndarray
     """The mask of the cells in which a stencil would join blurred letters, or break the waist of an 8."""
+    small_print: np.ndarray
+    """The mask of the cells with ink, if the page's letters are so small that half a pixel can change one."""
 
     @classmethod
     def of(cls, scan: Scan) -> "Separation":
@@ -89,8 +93,10 @@ class Separation:
         cut, clogged = without_soft_blots(tracing), np.zeros_like(pictures)
         if is_ruled:  # a rule's darker spots are no ink
             cut = seeded(cut, 1 - cv2.dilate(lines, square(1)))
+        is_small = (glyph_side(middle_of(cut)) or np.inf) < SMALL_LETTER * fineness
+        lettered = touching(halo_of(coverage_of(cut, scan.shape, scan.factor), scan.grid_dpi), CELL)
         if strokes.would_clog(cut, scan.dpi * fineness):
-            clogged = touching(halo_of(coverage_of(cut, scan.shape, scan.factor), scan.grid_dpi), CELL)
+            clogged = lettered
             cut, is_ruled = np.zeros_like(cut), False
         waists = broken_waists(tracing, cut, scan.dpi * fineness)
         unclear = clogged | mask_of(
@@ -114,6 +120,7 @@ class Separation:
             (inked > 0).view(np.uint8),
             pictures,
             unclear,
+            lettered * np.uint8(is_small),
         )
 
     @cached_property

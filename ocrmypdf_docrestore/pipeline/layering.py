@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from ocrmypdf_docrestore.guard import Fault
 from ocrmypdf_docrestore.imaging.boxes import padded
 from ocrmypdf_docrestore.layers import (
@@ -42,6 +44,9 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     plan = separation.cheapest_plan().given(
         (code.box for code in original.codes if code.is_delicate), Care.FINE
     )
+    # A stencil can fill the waist of a small з, and it is then an э. Only a reading would show that.
+    if separation.small_print.any() and not witness.find_words(scan.grey, scan.dpi).is_legible:
+        plan |= Plan((separation.small_print | plan.cells(Care.MARKS)) * np.uint8(Care.FINE), plan.side)
     layering, plan = _mended(original, separation, plan, propose)
     if not layering.stencils:
         return layering

@@ -9,7 +9,7 @@ import numpy as np
 import zxingcpp
 from PIL import Image, ImageDraw, ImageFont
 
-from ocrmypdf_docrestore.guard import Reading
+from ocrmypdf_docrestore.guard import Reading, Word
 from ocrmypdf_docrestore.layers import Layering
 from ocrmypdf_docrestore.pipeline.layering import layer
 from ocrmypdf_docrestore.pipeline.original import Original
@@ -127,7 +127,7 @@ class ScriptedReader:
     """Reads every page as `reading`, and gives all crops of each run the next of `texts`, or else no text."""
 
     def __init__(self, reading: Reading | None = None, *texts: str):
-        self.reading, self.texts = reading or Reading(()), list(texts)
+        self.reading, self.texts = reading or Reading((Word("legible", (0, 0, 1, 1), 75),)), list(texts)
 
     def read(self, grey, dpi, like=None, known=None) -> Reading:
         return self.reading

@@ -35,6 +35,13 @@ def test_look_alikes_are_not_swapped(sheet):
     assert swaps == []
 
 
+@pytest.mark.parametrize(("pt", "confidence", "traced"), [(6, 30, False), (6, 75, True), (11, 30, True)])
+def test_small_print_is_traced_only_if_tesseract_can_read_the_page(pt, confidence, traced):
+    pixels = Page(height=1.6).text(pt=pt).scan(grey=True)
+    reader = ScriptedReader(Reading((Word("word", BOX, confidence),)))
+    assert bool(layered(pixels, reader=reader).stencils) == traced
+
+
 def test_the_look_alike_judge_sees_a_swap():
     sheet = Sheet("LiberationSans-Regular", 7, 200, None)
     page = sheet.pixels.copy()
