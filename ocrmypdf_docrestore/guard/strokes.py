@@ -95,7 +95,7 @@ def changed_weight(before: np.ndarray, after: np.ndarray, slack: float) -> np.nd
     for one, other, ratio in ((light, heavy, PALER), (heavy, light, DARKER)):
         most = cv2.convertScaleAbs(other, alpha=slack * ratio, beta=slack * WEIGHT_LEVELS)
         changed |= (one > most) & (other > WEIGHT_LEVELS)  # a mark that is gone is another question
-    return heavy_clusters(changed / np.float32(slack * LEAST_LINE), square(1))
+    return heavy_clusters(changed / np.float32(slack**4 * LEAST_LINE), square(1))
 
 
 def _darkness(grey: np.ndarray) -> np.ndarray:
