@@ -163,7 +163,7 @@ def test_an_open_book_becomes_two_pages_with_bookmarks_pages_and_sidecar_right(t
         )
         pdf.pages.insert(0, book.pages[0])
         with pdf.open_outline() as outline:
-            outline.root += [pikepdf.OutlineItem(str(page), page) for page in range(3)]
+            outline.root.extend(pikepdf.OutlineItem(str(page), page) for page in range(3))
         pdf.save()
     sidecar = two_scans.with_name("text.txt")
     output = run(two_scans, pages="1,3", sidecar=sidecar, docrestore_color="keep")
