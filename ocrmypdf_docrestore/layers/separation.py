@@ -46,7 +46,7 @@ MARGIN = 2
 PALER_REACH = 5
 """Cells. This far from a mark, whatever tinges the paper and hangs together with it is its paler part."""
 SMALL_LETTER = 18
-"""The source's pixels across the usual letter of small print, as of 9 pt at 300 dpi."""
+"""The source's pixels across the usual letter of small print, as of 10 pt at 300 dpi."""
 LEAST_RULES = 12.0
 """Inches. Less ruling than this costs less in the marks layer than a stencil of its own does."""
 HALO_SLACK, HIDDEN_SLACK = 10, 40

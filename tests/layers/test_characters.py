@@ -69,7 +69,7 @@ def pixels():
 
 def reads(first, *crops, confidence=95):
     """The page's word is read as `first`, and then as `crops`: in the layers, in the source, and so on."""
-    return ScriptedReader(Reading((Word(first, BOX, confidence),)), *crops)
+    return ScriptedReader(Reading((Word(first, BOX, confidence), Word("legible", (0, 0, 1, 1), 75))), *crops)
 
 
 @pytest.mark.parametrize(
