@@ -76,7 +76,7 @@ def draw(points, clear):
     axes.set_yscale("symlog", linthresh=1)
     axes.margins(x=0.1, y=0.15)
     axes.grid(alpha=0.3)
-    axes.legend(loc="upper left")
+    axes.legend(loc="lower right")
     figure.savefig("docs/images/size-and-swaps.png", dpi=110)
 
 
