@@ -85,9 +85,8 @@ def _opened(
         if isinstance(image := attempt("left as it is", detach), Kept):
             return Result(task, (image,))
         photos = optimizer.work_folder if task.flattened and not job.redraws_pages else None
-        reading = (
-            None if state.pages[task.page].turn else optimizer.reading(task.page)
-        )  # its words lie elsewhere
+        # The host read a deskewed page as it is shown, so its words lie elsewhere than in the image.
+        reading = None if state.pages[task.page].turn else optimizer.reading(task.page)
         return Source(task, image, Witness(reader, reading), job.settings, photos)
 
     def opened(source: Source | Result) -> Opened | Result:

@@ -68,13 +68,11 @@ def make_plans(pages: Sequence[Page], spellings: Sequence[Spelling] | None = Non
     names = np.pad(names, (0, len(evidence.sizes) + 1 - len(names)))
     noise = judge.noise_levels(glyphs, evidence, homes)
     generic = entropy.learn_generic(glyphs.bitmaps)
-    owners, has_entry = np.append(owners[learned.sources], -1), learned.pairs.entries >= 0
+    owners, entries = np.append(owners[learned.sources], -1), learned.pairs.entries
     # An entry that one glyph uses is that glyph, noise and all.
-    shared = np.append(np.bincount(learned.pairs.entries[has_entry], copies[has_entry]) > 1, False)[
-        learned.pairs.entries
-    ]
+    shared = (entries >= 0) & (np.bincount(entries + 1, copies)[entries + 1] > 1)
     proposals = [
-        (learned.moved & shared, learned.pairs, None, owners[learned.pairs.entries]),
+        (learned.moved & shared, learned.pairs, None, owners[entries]),
         (nearest.entries >= 0, nearest, None, owners[nearest.entries]),
         (~contested & shared & ~learned.exact, learned.pairs, learned.prior, homes),
         (~shared, learned.pairs, generic, homes),
