@@ -1,7 +1,10 @@
 """Keep a rough copy of a flat page's map in the page, for `verify` to start its search from.
 
-The stream holds 33 × 33 × 2 little-endian 16-bit integers: the differences, along both axes of the lattice,
-of (x, y) in 2048ths of the photo. It is only a hint. A false one can only make a page fail.
+It is 33 × 33 × 2 little-endian 16-bit integers: the differences, along both axes of the lattice, of (x, y) in
+2048ths of the photo. It is only a hint. A false one can only make a page fail.
+
+It stands in a marked-content point. For a key of our own in the page, the host's validator would not confirm
+PDF/A, and the host would do all the work again with Ghostscript.
 """
 
 import numpy as np
@@ -22,15 +25,18 @@ def leave_map(pdf: pikepdf.Pdf, number: int, grid: np.ndarray) -> None:
     )
     if any(bend.max() > SHARP_BEND * np.median(slope) for slope, bend in zip(slopes, bends, strict=True)):
         steps = np.diff(np.diff(np.round(rough * STEPS), axis=0, prepend=0), axis=1, prepend=0)
-        pdf.pages[number].obj[KEY] = pdf.make_stream(steps.astype("<i2").tobytes())
+        point = [pikepdf.Name(KEY), pikepdf.Dictionary(Steps=pikepdf.String(steps.astype("<i2").tobytes()))]
+        page = pdf.pages[number]
+        page.contents_add(pikepdf.unparse_content_stream([(point, pikepdf.Operator("DP"))]))
+        page.contents_coalesce()
 
 
 def map_of(page: pikepdf.Page) -> np.ndarray | None:
     """Return the stored map, or None if there is none or it is damaged."""
-    if not isinstance(stream := page.obj.get(KEY), pikepdf.Stream):
-        return None
     try:
-        steps = np.frombuffer(stream.read_bytes(), "<i2").reshape(POINTS, POINTS, 2)
-    except (pikepdf.PdfError, ValueError):
+        points = (operands for operands, _ in pikepdf.parse_content_stream(page, "DP") if operands[0] == KEY)
+        data = page.obj[KEY].read_bytes() if KEY in page.obj else bytes(next(points)[1].Steps)
+        steps = np.frombuffer(data, "<i2").reshape(POINTS, POINTS, 2)
+    except (pikepdf.PdfError, ValueError, LookupError, AttributeError, TypeError, StopIteration):
         return None
     return steps.cumsum(axis=0).cumsum(axis=1) / STEPS

@@ -287,6 +287,13 @@ def test_a_deskewed_scan_is_compared_through_a_map(tmp_path, verdict):
     assert (problems(found), found["pages"][0]["pixels"]) == ("", "flattened")
 
 
+def test_a_map_in_the_page_dictionary_is_read_too():
+    with pikepdf.new() as pdf:
+        page = pdf.add_blank_page()
+        page.obj[hints.KEY] = pdf.make_stream(b"\0\4\0\2".ljust(33 * 33 * 4, b"\0"))
+        assert (hints.map_of(page) == (0.5, 0.25)).all()
+
+
 @pytest.mark.parametrize("hint", ["true", "false", "damaged"])
 def test_a_stored_map_is_only_a_hint(tmp_path, verdict, photo, hint):
     grid = letters.true_map() if hint == "true" else letters.true_map() / 9
@@ -295,6 +302,8 @@ def test_a_stored_map_is_only_a_hint(tmp_path, verdict, photo, hint):
         hints.leave_map(pdf, 0, grid)
         assert np.abs(hints.map_of(pdf.pages[0]) - grid[::2, ::2]).max() < 1 / 2048
         if hint == "damaged":
-            pdf.pages[0].obj[hints.KEY].write(b"short")
+            contents = pdf.pages[0].Contents
+            contents.write(contents.read_bytes().split(b"/Steps")[0] + b"/Steps (short) >> DP")
+            assert hints.map_of(pdf.pages[0]) is None
         pdf.save(result := tmp_path / "hinted.pdf")
     assert problems(verdict(photo, result)) == ""
