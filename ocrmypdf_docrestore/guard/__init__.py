@@ -2,7 +2,14 @@
 
 from ocrmypdf_docrestore.guard.codes import Code, find_codes
 from ocrmypdf_docrestore.guard.comparison import Comparison, Difference, compare
-from ocrmypdf_docrestore.guard.gate import Fault, MappedPage, check_codes, check_flattening, check_page
+from ocrmypdf_docrestore.guard.gate import (
+    Fault,
+    MappedPage,
+    UnfoldedPhoto,
+    check_codes,
+    check_flattening,
+    check_page,
+)
 from ocrmypdf_docrestore.guard.reader import Reader, ReadingError
 from ocrmypdf_docrestore.guard.reading import Box, Reading, Word, parse_hocr
 
@@ -16,6 +23,7 @@ __all__ = [
     "Reader",
     "Reading",
     "ReadingError",
+    "UnfoldedPhoto",
     "Word",
     "check_codes",
     "check_flattening",

@@ -4,7 +4,8 @@ A code at the limit of its resolution decodes or not by chance. So each is tried
 decode about as often as it did.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 
 import cv2
 import numpy as np
@@ -37,6 +38,8 @@ class Code:
     content: bytes
     sizes: tuple[float, ...]
     """The magnifications at which its crop decodes."""
+    _tried: dict[bytes, set[float]] = field(default_factory=dict, compare=False, repr=False)
+    """The same for other crops, by their digest. Mending a page elsewhere leaves the crop as it was."""
 
     @property
     def is_delicate(self) -> bool:
@@ -46,7 +49,9 @@ class Code:
 
     def is_kept(self, page: np.ndarray, resampled: bool) -> bool:
         """Tell whether another picture of the page gives its content as readily."""
-        kept = {size for size in SIZES if _decodes(page, self.crop, size, self.content)}
+        if (key := sha256(page[window(self.crop)].tobytes()).digest()) not in self._tried:
+            self._tried[key] = {size for size in SIZES if _decodes(page, self.crop, size, self.content)}
+        kept = self._tried[key]
         if resampled:
             return len(self.sizes) - len(kept) <= max(len(self.sizes) / 2, 1)
         return len(kept) >= KEPT_SHARE * len(self.sizes) and kept >= {*self.sizes} & USUAL_SIZES

@@ -4,7 +4,7 @@ It sees two pictures, and for a flattened page a map between them. It knows noth
 second one, so a bad guess in a step costs bytes and never content.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
@@ -124,23 +124,45 @@ def check_flattening(
     photo: np.ndarray, pages: Sequence[Mapped], *, colour: bool = True, slack: float = 1.0
 ) -> list[Fault]:
     """Compare a photo with the flat pages made of it. The light may change, and the desk may go."""
-    around = survey(photo, [outline(page.grid) for page in pages], slack**2)
-    words = cv2.morphologyEx(around.left_out, cv2.MORPH_CLOSE, square(3))
-    faults = [Fault("outside", scaled(box, len(photo) / len(words))) for box in boxes_of(words)]
-    for number, page in enumerate(pages):
-        found = _check_flat_page(photo if colour else as_grey(photo), page, around, colour, slack)
-        faults += [replace(fault, page=number) for fault in _faults(found, size_of(page.pixels))]
-    return faults
+    unfolded = UnfoldedPhoto.of(photo, pages, colour=colour, slack=slack)
+    return unfolded.faults_of([page.pixels for page in pages])
 
 
-def _check_flat_page(
+@dataclass(frozen=True)
+class UnfoldedPhoto:
+    """A photo as some maps lay it out, to be compared with any number of pages that have these maps."""
+
+    outside: list[Fault]
+    pages: list[Callable[[np.ndarray], Findings]]
+
+    @classmethod
+    def of(
+        cls, photo: np.ndarray, pages: Sequence[Mapped], *, colour: bool = True, slack: float = 1.0
+    ) -> "UnfoldedPhoto":
+        """Take the maps and the proportions of `pages`."""
+        around = survey(photo, [outline(page.grid) for page in pages], slack**2)
+        words = cv2.morphologyEx(around.left_out, cv2.MORPH_CLOSE, square(3))
+        outside = [Fault("outside", scaled(box, len(photo) / len(words))) for box in boxes_of(words)]
+        shown = photo if colour else as_grey(photo)
+        return cls(outside, [_flat_page_check(shown, page, around, colour, slack) for page in pages])
+
+    def faults_of(self, pictures: Sequence[np.ndarray]) -> list[Fault]:
+        """Compare it with a picture of each page."""
+        return self.outside + [
+            replace(fault, page=number)
+            for number, (check, picture) in enumerate(zip(self.pages, pictures, strict=True))
+            for fault in _faults(check(picture), size_of(picture))
+        ]
+
+
+def _flat_page_check(
     photo: np.ndarray, page: Mapped, around: Surroundings, colour: bool, slack: float
-) -> Findings:
+) -> Callable[[np.ndarray], Findings]:
     places = page.grid * size_of(photo)
     along, down = np.diff(places, axis=1)[:-1], np.diff(places, axis=0)[:, :-1]
     areas = along[..., 0] * down[..., 1] - along[..., 1] * down[..., 0]
     if not (areas > 0).all():  # a mirrored page is folded everywhere
-        return [("folded", (~(areas > 0)).view(np.uint8))]
+        return lambda _: [("folded", (~(areas > 0)).view(np.uint8))]
     # The comparison is as fine as the photo, however few pixels the page was given.
     width, height = size_of(page.pixels)
     inches = max(width, height) * np.sqrt(SHEET_AREA / (width * height))
@@ -155,7 +177,7 @@ def _check_flat_page(
     # What may be cropped off may also be whitened along the page's border.
     inside = cv2.dilate(writing, square(2)) | (sheet & _within(small, round(FLAT_RIM * max(small))))
     search = replace(LOST_IN_NEW_LIGHT if colour else LOST_IN_ONE_BIT, relit=True, scales=2, slack=slack)
-    return _compare(old, resized(page.pixels, size), side / inches, inside, search, colour)
+    return lambda picture: _compare(old, resized(picture, size), side / inches, inside, search, colour)
 
 
 def _within(size: tuple[int, int], rim: int) -> np.ndarray:

@@ -18,6 +18,8 @@ import numpy as np
 from ocrmypdf_docrestore.guard.reading import Reading, parse_hocr
 from ocrmypdf_docrestore.refusal import RefusalError
 
+UPRIGHT_SHARE = 0.3
+"""A page of which this share of the characters is read confidently lies the right way up."""
 _ONE_LINE = "--psm 7 -c tessedit_do_invert=0 -c load_system_dawg=0 -c load_freq_dawg=0"
 """Each image is one line of dark text, and no word list may correct what stands there."""
 
@@ -44,7 +46,7 @@ class Reader:
         if like is not None:
             return self._read_turned(grey, dpi, like.turns)
         reading = known or self._read_turned(grey, dpi, 0)
-        if reading.is_legible:
+        if reading.confident_characters > UPRIGHT_SHARE * reading.characters:
             return reading
         turns = self._turns_to_upright(grey, dpi)
         if turns == reading.turns:

@@ -73,7 +73,7 @@ def merged_lines(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndar
     darkness = _darkness(old)
     filled = (darkness < cv2.dilate(darkness, square(1)) // 2) & (cv2.subtract(old, new) >= FINE_GAP // 2)
     filled &= cv2.erode(_darkness(new), square(1)) >= FINE_GAP
-    filled &= _flattened(~old, ~new, 1, round(slack * FINE_GAP), KEPT_SHARE)
+    filled = _flattened(filled, ~old, ~new, 1, np.full_like(old, round(slack * FINE_GAP)), KEPT_SHARE)
     return heavy_clusters(filled / np.float32(LEAST_GAP * slack**2), np.ones((2, 2), np.uint8))
 
 
@@ -81,7 +81,7 @@ def greyed_black(before: np.ndarray, after: np.ndarray, slack: float) -> np.ndar
     """Return a mask of the thin black strokes that have become grey. Both pictures have about 200 dpi."""
     old, new = as_grey(before), cv2.erode(as_grey(after), square(1))
     greyed = (old < BLACK) & (cv2.subtract(new, old) > slack * GREYED_LEVELS)
-    for line in ((1, SHORTEST_RULE), (SHORTEST_RULE, 1)):
+    for line in ((1, SHORTEST_RULE), (SHORTEST_RULE, 1)) if greyed.any() else ():
         greyed &= cv2.morphologyEx(old, cv2.MORPH_CLOSE, np.ones(line, np.uint8)) > BLACK + GREYED_LEVELS
     return heavy_clusters(greyed / np.float32(LEAST_GAP), square(2))
 
@@ -109,24 +109,28 @@ def _missed(seen: np.ndarray, shown: np.ndarray, faintest: np.ndarray, slack: fl
     unexplained = cv2.subtract(explained, seen, mask=bare) >= cv2.convertScaleAbs(
         faintest, alpha=UNEXPLAINED_SHARE
     )
-    return unexplained & _flattened(seen, shown, REACH, faintest, KEPT_SHARE / slack)
+    return _flattened(unexplained, seen, shown, REACH, faintest, KEPT_SHARE / slack)
 
 
 def _flattened(
-    seen: np.ndarray, shown: np.ndarray, reach: int, faintest: np.ndarray | int, share: float
+    suspects: np.ndarray, seen: np.ndarray, shown: np.ndarray, reach: int, faintest: np.ndarray, share: float
 ) -> np.ndarray:
-    """Return where `seen` is darker than both its sides, and `shown` is not, even a pixel off either way."""
-    found = np.zeros(seen.shape, bool)
-    for direction in ((0, 1), (1, 0), (1, 1), (1, -1)):
-        wanted, kept = (cv2.subtract(cv2.min(*_sides(one, direction, reach)), one) for one in (seen, shown))
-        kept = cv2.max(kept, cv2.max(*_sides(kept, direction, 1)))
-        found |= (wanted >= faintest) & (kept < cv2.convertScaleAbs(wanted, alpha=share))
+    """Return the `suspects` where `seen` is darker than both its sides, and `shown` is not, even nearby."""
+    margin, found = reach + 1, np.zeros(seen.shape, bool)
+    width, places = seen.shape[1] + 2 * margin, np.flatnonzero(suspects)
+    rows, columns = np.divmod(places, seen.shape[1])
+    at = (rows + margin) * width + columns + margin
+    old, new = (
+        cv2.copyMakeBorder(one, *(margin,) * 4, cv2.BORDER_REPLICATE).ravel() for one in (seen, shown)
+    )
+
+    def depth(grey: np.ndarray, at: np.ndarray, step: int) -> np.ndarray:
+        return (np.minimum(grey[at + reach * step], grey[at - reach * step]).astype(int) - grey[at]).clip(0)
+
+    for step in (1, width, width + 1, width - 1):
+        wanted, kept = (
+            depth(old, at, step),
+            np.max([depth(new, at + off, step) for off in (-step, 0, step)], 0),
+        )
+        found.ravel()[places] |= (wanted >= faintest[rows, columns]) & (kept < np.rint(share * wanted))
     return found
-
-
-def _sides(grey: np.ndarray, direction: tuple[int, int], reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return for each pixel the one that lies `reach` steps ahead in a direction, and the one behind."""
-    (rows, columns), (down, across) = grey.shape, np.multiply(direction, reach)
-    padded = cv2.copyMakeBorder(grey, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
-    ahead, behind = padded[reach + down :, reach + across :], padded[reach - down :, reach - across :]
-    return ahead[:rows, :columns], behind[:rows, :columns]

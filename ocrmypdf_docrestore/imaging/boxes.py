@@ -60,6 +60,11 @@ def heavy_clusters(weights: np.ndarray, link: np.ndarray) -> np.ndarray:
 
     Elements are of one cluster if they touch once they are grown by the structuring element `link`.
     """
-    some = (weights > 0).view(np.uint8)
-    labels = np.asarray(cv2.connectedComponents(cv2.dilate(some, link))[1], np.intp)
-    return some & (np.bincount(labels.ravel(), weights.ravel()) >= 1)[labels]
+    some = np.ascontiguousarray(weights > 0).view(np.uint8)
+    places = np.flatnonzero(some.view(bool))
+    own = weights.ravel()[places]
+    if own.sum(dtype=np.float64) < 1:
+        return np.zeros_like(some)
+    labels = np.asarray(cv2.connectedComponents(cv2.dilate(some, link))[1], np.int32).ravel()[places]
+    some.ravel()[places] = (np.bincount(labels, own) >= 1)[labels]
+    return some

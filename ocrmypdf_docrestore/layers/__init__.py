@@ -1,6 +1,7 @@
 """A grey or colour page as an ink stencil and light colour layers."""
 
 from ocrmypdf_docrestore.layers.bilevel import black_and_white
+from ocrmypdf_docrestore.layers.ink import at_stencil_size
 from ocrmypdf_docrestore.layers.model import Colour, Layering, Patches, Raster, Stencil
 from ocrmypdf_docrestore.layers.plain import ink_alone
 from ocrmypdf_docrestore.layers.plan import FOR_MARKS, FOR_PRINT, Care, Plan
@@ -20,6 +21,7 @@ __all__ = [
     "Scan",
     "Separation",
     "Stencil",
+    "at_stencil_size",
     "black_and_white",
     "ink_alone",
     "render",

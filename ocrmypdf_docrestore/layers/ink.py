@@ -58,6 +58,17 @@ SMALL_TYPE_EDGE, UNRESOLVED_LEVEL = 0.2, 150
 # Percentile of the slopes within strokes that stands for an edge.
 SLOPE_PERCENTILE = 90
 
+# A plain cut lies at this share of the usual ink, after these pixels of blur. Its field is this many times as
+# steep as a tracing's, so that smoothing moves its edges less.
+PLAIN_SHARE, PLAIN_BLUR, PLAIN_GAIN = 0.55, 0.4, 2.0
+# Of a hairline it keeps what reaches this share of the crest, and this share of the usual ink.
+CREST_SHARE, PALEST_CREST = 0.8, 0.35
+# A stroke shows its true tone from this many times the width of an edge. Thinner strokes are taken to be
+# of black ink, whose cores have this darkness.
+RESOLVED_WIDTH, PRINTED_BLACK = 1.9, 195
+# Pixels across a letter, as of 9 pt at 200 dpi, below which one pixel can be all of an accent.
+SMALL_LETTER = 12
+
 # Darkness out of 255. On a page with nothing darker, what there is stays in the colour layers.
 MIN_INK_LEVEL = 70
 # Percentile of the dark pixels that stands for the core of a stroke.
@@ -116,6 +127,14 @@ class Strokes:
         side = glyph_side(middle_of(ink))
         return side is not None and self.edge * dpi > SMALL_TYPE_EDGE * side
 
+    def are_resolved(self, darkness: np.ndarray, dpi: float) -> bool:
+        """Tell whether they are wide enough beside the blur to show the true tone of their ink."""
+        ink = (darkness > self.level / 2).view(np.uint8)
+        soft = blur(ink * np.uint8(255), 0.7)
+        slopes = (cv2.Sobel(soft, cv2.CV_32F, *order, scale=1 / 8 / 255) for order in ((1, 0), (0, 1)))
+        width = 2 * cv2.countNonZero(ink) / max(cv2.magnitude(*slopes).sum(), 1)
+        return bool(width >= RESOLVED_WIDTH * self.edge * dpi)
+
 
 @dataclass(frozen=True, eq=False)
 class Tracing:
@@ -127,8 +146,29 @@ class Tracing:
     """Edges lie where it crosses `THRESHOLD`. Full ink, which is the darkest nearby, adds 255 to paper."""
 
 
+def cut_plainly(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing | None:
+    """Cut the page at half of its ink, as a one-bit scanner does, and keep the crests of paler hairlines.
+
+    Unlike `trace`, this makes no stroke bolder than it was scanned, and so closes no gap. There is no such
+    cut if the strokes are thinner than the blur, and either very pale or parts of very small letters.
+    """
+    is_resolved = strokes.are_resolved(darkness, dpi)
+    side = glyph_side(middle_of(darkness > strokes.level / 2).view(np.uint8)) or np.inf
+    if not is_resolved and (strokes.level < UNRESOLVED_LEVEL or side < SMALL_LETTER):
+        return None
+    smooth, gain = blur(darkness, PLAIN_BLUR), PLAIN_GAIN * 255 / strokes.level
+    half = PLAIN_SHARE * (strokes.level if is_resolved else max(strokes.level, PRINTED_BLACK))
+    crests = cv2.convertScaleAbs(cv2.dilate(smooth, square(strokes.edge * dpi / 2)), alpha=CREST_SHARE)
+    levels = (min(round(max(level, strokes.grain)), 255) for level in (PALEST_CREST * strokes.level, half))
+    field = cv2.addWeighted(smooth, gain, crests.clip(*levels), -gain, THRESHOLD)
+    field = at_stencil_size(field, dpi, cv2.INTER_CUBIC)
+    return Tracing((field > THRESHOLD).view(np.uint8), field)
+
+
 def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing:
-    """Trace what is about as dark as `strokes`, or darker."""
+    """Trace what is about as dark as `strokes`, or darker, and give hairlines the weight to show."""
+    if dpi > STENCIL_DPI:  # A fine scan that is also crisp has details that the usual radii would blur.
+        dpi = float(np.clip(dpi * strokes.edge / CRISP_AND_SOFT[0], STENCIL_DPI, dpi))
     gain, edge_share, faintest_share = (
         float(np.interp(strokes.edge, CRISP_AND_SOFT, row))
         for row in (SHARPEN_GAIN, EDGE_SHARE, FAINTEST_SHARE)

@@ -24,6 +24,7 @@ from ocrmypdf_docrestore.layers.faint import faint_marks, faintest_print
 from ocrmypdf_docrestore.layers.ink import (
     Strokes,
     broken_waists,
+    cut_plainly,
     darkness_of,
     fine_gaps,
     trace,
@@ -35,7 +36,7 @@ from ocrmypdf_docrestore.layers.pictures import find_pictures, find_solids, shar
 from ocrmypdf_docrestore.layers.plan import Care, Plan
 from ocrmypdf_docrestore.layers.render import coverage_of, painted
 from ocrmypdf_docrestore.layers.rules import trace_rules
-from ocrmypdf_docrestore.layers.scan import CELL, Scan, glyph_side, middle_of
+from ocrmypdf_docrestore.layers.scan import CELL, Scan
 from ocrmypdf_docrestore.layers.smoothing import smoothed
 from ocrmypdf_docrestore.layers.untraceable import fading, half_traced, is_drawn_in_tones, miscoloured
 
@@ -45,8 +46,6 @@ MARGIN = 2
 """Grid pixels are kept around a faint mark, since it goes on beyond the part of it that was noticed."""
 PALER_REACH = 5
 """Cells. This far from a mark, whatever tinges the paper and hangs together with it is its paler part."""
-SMALL_LETTER = 18
-"""The source's pixels across the usual letter of small print, as of 10 pt at 300 dpi."""
 LEAST_RULES = 12.0
 """Inches. Less ruling than this costs less in the marks layer than a stencil of its own does."""
 HALO_SLACK, HIDDEN_SLACK = 10, 40
@@ -73,13 +72,11 @@ class Separation:
     pictures: np.ndarray
     """The mask of the cells in which nothing was traced, because they have shades."""
     unclear: np.ndarray
-    """The mask of the cells in which a stencil would join blurred letters, or break the waist of an 8."""
-    small_print: np.ndarray
-    """The mask of the cells with ink, if the page's letters are so small that half a pixel can change one."""
+    """The care of each cell in which a stencil would join blurred letters, or break the waist of an 8."""
 
     @classmethod
-    def of(cls, scan: Scan) -> "Separation":
-        """Take a page apart."""
+    def of(cls, scan: Scan, *, proofread: bool = True) -> "Separation":
+        """Take a page apart. Unless its words are going to be `proofread`, only the surest cut is made."""
         pictures = find_pictures(scan)
         solids = find_solids(scan, pictures)
         pictures &= ~solids
@@ -89,14 +86,14 @@ class Separation:
         lines, unruled = trace_rules(darkness, strokes.level, scan.dpi)
         fineness = len(lines) / len(darkness)
         is_ruled = cv2.countNonZero(lines) > LEAST_RULES * 3 * scan.dpi * fineness
-        tracing = trace(unruled if is_ruled else darkness, strokes, scan.dpi)
-        cut, clogged = without_soft_blots(tracing), np.zeros_like(pictures)
+        lettering = unruled if is_ruled else darkness
+        plain = None if proofread else cut_plainly(lettering, strokes, scan.dpi)
+        tracing = plain or trace(lettering, strokes, scan.dpi)
+        cut, clogged = plain.ink if plain else without_soft_blots(tracing), np.zeros_like(pictures)
         if is_ruled:  # a rule's darker spots are no ink
             cut = seeded(cut, 1 - cv2.dilate(lines, square(1)))
-        is_small = (glyph_side(middle_of(cut)) or np.inf) < SMALL_LETTER * fineness
-        lettered = touching(halo_of(coverage_of(cut, scan.shape, scan.factor), scan.grid_dpi), CELL)
-        if strokes.would_clog(cut, scan.dpi * fineness):
-            clogged = lettered
+        if not (proofread or plain) or strokes.would_clog(cut, scan.dpi * fineness):
+            clogged = touching(halo_of(coverage_of(cut, scan.shape, scan.factor), scan.grid_dpi), CELL)
             cut, is_ruled = np.zeros_like(cut), False
         waists = broken_waists(tracing, cut, scan.dpi * fineness)
         unclear = clogged | mask_of(
@@ -119,8 +116,7 @@ class Separation:
             paper,
             (inked > 0).view(np.uint8),
             pictures,
-            unclear,
-            lettered * np.uint8(is_small),
+            unclear * np.uint8(Care.PIXELS if proofread else Care.FINE),
         )
 
     @cached_property
@@ -151,9 +147,10 @@ class Separation:
         paint = painted(self.ink.paint, shape_of(scan.grid))
         stamps |= miscoloured(scan.grid, self.paper.bare, paint, self.traced)
         stamps |= is_drawn_in_tones(scan.grid, paint, self.traced)
-        own = self.unclear | stamps | sharp_parts(scan, self.pictures)
+        own = stamps | sharp_parts(scan, self.pictures)
         levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]
-        return Plan(np.max([cells * np.uint8(care) for cells, care in levels], axis=0), CELL * scan.factor)
+        cares = [self.unclear, *(cells * np.uint8(care) for cells, care in levels)]
+        return Plan(np.max(cares, axis=0), CELL * scan.factor)
 
     def build(self, plan: Plan) -> Layering:
         """Return the layers that the plan asks for."""

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from ocrmypdf_docrestore.guard import Fault
 from ocrmypdf_docrestore.imaging.boxes import padded
 from ocrmypdf_docrestore.layers import (
@@ -40,18 +38,15 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     scan = Scan.of(original.pixels, original.dpi)
     if not original.colour:
         return _in_one_bit(original, scan, witness)
-    separation = Separation.of(scan)
+    proofreader = Proofreader.of(scan, witness)
+    separation = Separation.of(scan, proofread=proofreader.is_witness)
     plan = separation.cheapest_plan().given(
         (code.box for code in original.codes if code.is_delicate), Care.FINE
     )
-    # A stencil can fill the waist of a small з, and it is then an э. Only a reading would show that.
-    if separation.small_print.any() and not witness.find_words(scan.grey, scan.dpi).is_legible:
-        plan |= Plan((separation.small_print | plan.cells(Care.MARKS)) * np.uint8(Care.FINE), plan.side)
     layering, plan = _mended(original, separation, plan, propose)
     if not layering.stencils:
         return layering
 
-    proofreader = Proofreader.of(scan, layering, witness)
     plain = ink_alone(separation, layering, proofreader.plain_words())
     if plain and (faults := original.faults_of(render(plain))):  # a closer stencil may do without the layers
         plan = plan.given((fault.box for fault in faults), Care.CLOSE)
@@ -99,7 +94,7 @@ def _in_one_bit(original: Original, scan: Scan, witness: Witness) -> Layering:
     That blackens faint marks and moves edges, as asked. Only a lost stroke or barcode keeps the image.
     """
     layering = black_and_white(scan)
-    proofreader = Proofreader.of(scan, layering, witness)
+    proofreader = Proofreader.of(scan, witness)
     boxes = [fault.box for fault in original.faults_of(render(layering)) if fault.kind != "added"]
     if boxes := boxes + list(
         map(proofreader.box_of, proofreader.misread(layering, proofreader.sure_words()))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ocrmypdf_docrestore.glyphs import Page
+from ocrmypdf_docrestore.guard import Code
 from ocrmypdf_docrestore.layers import Layering
 from ocrmypdf_docrestore.options import Settings
 from ocrmypdf_docrestore.pdf.reading import Bilevel, Detached, two_valued
@@ -52,6 +53,8 @@ class Opened:
     meaning: Bilevel | None = None
     """For an image that is its own sheet, this says what the sheet's two values stand for."""
     layering: Layering | None = None
+    codes: list[Code] | None = None
+    """The barcodes of a layered image."""
 
     @property
     def weight(self) -> int:
@@ -75,8 +78,9 @@ def open_image(source: Source, steps: Steps) -> Opened | Kept | None:
         return None
     if task.keep_whole:
         return Kept(f"not layered: {task.keep_whole}")
-    layering = attempt("not layered", layer, source.original(pixels), source.witness, steps.layer)
+    original = source.original(pixels)
+    layering = attempt("not layered", layer, original, source.witness, steps.layer)
     if isinstance(layering, Kept):
         return layering
     sheets = (take_apart(stencil.ink, stencil.dpi) for stencil in layering.stencils)
-    return Opened(source, next(sheets, None), layering=layering)
+    return Opened(source, next(sheets, None), layering=layering, codes=original.codes)

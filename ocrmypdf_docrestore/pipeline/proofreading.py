@@ -1,15 +1,16 @@
 """Read a page's words in its layers, crop by crop, and say which of them the layers do not keep."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.guard import Box, Reader, Reading, Word
-from ocrmypdf_docrestore.guard.reading import CONFIDENT
+from ocrmypdf_docrestore.guard.labels import is_plain
+from ocrmypdf_docrestore.guard.reading import CONFIDENT, LEGIBLE_SHARE
 from ocrmypdf_docrestore.imaging.boxes import padded, scaled, window
-from ocrmypdf_docrestore.layers import Layering, Scan, render_for_reading
+from ocrmypdf_docrestore.layers import Layering, Scan, at_stencil_size, render_for_reading
 from ocrmypdf_docrestore.pipeline.witness import Witness
 
 SURE = 85
@@ -37,18 +38,26 @@ class Proofreader:
     dpi: float
     scale: float
     """The stencil's pixels to one of the source's."""
+    _before: dict[Word, str] = field(default_factory=dict, repr=False)
+    """What the source's own crop reads as, for the words that were in doubt."""
 
     @classmethod
-    def of(cls, scan: Scan, layering: Layering, witness: Witness) -> "Proofreader":
+    def of(cls, scan: Scan, witness: Witness) -> "Proofreader":
         """Take the host's reading of the page, or else read it."""
-        rows, columns = layering.sharpest_shape
-        scale = rows / len(scan.grey)
-        source = cv2.resize(scan.grey, (columns, rows), interpolation=cv2.INTER_CUBIC)
+        source = at_stencil_size(scan.grey, scan.dpi, cv2.INTER_CUBIC)
+        scale = len(source) / len(scan.grey)
         if scale <= FINE_ENOUGH:
             reading = witness.find_words(scan.grey, scan.dpi).scaled(scale)
         else:
-            reading = witness.reader.read(source, scan.dpi * scale)
+            reading = witness.find_words(source, scan.dpi * scale, afresh=True)
         return cls(witness.reader, source, reading, scan.dpi * scale, scale)
+
+    @property
+    def is_witness(self) -> bool:
+        """Whether Tesseract is sure of most of the page, in characters that it does not mix up."""
+        words = (word.text for word in self.reading.words if word.confidence >= CONFIDENT)
+        known = sum(len(text) for text in words if all(is_plain(ord(character)) for character in text))
+        return known > LEGIBLE_SHARE * self.reading.characters
 
     def plain_words(self) -> list[Box]:
         """Return the boxes of words without a digit: those read confidently, or all if nearly all were."""
@@ -66,8 +75,9 @@ class Proofreader:
             return []
         texts = zip(words, self._read(render_for_reading(layering), words), strict=True)
         doubtful = {word: text for word, text in texts if text != _core(word.text)}
-        before = zip(doubtful, self._read(self.source, list(doubtful)), strict=True)
-        return [word for word, text in before if text != doubtful[word]]
+        unread = [word for word in doubtful if word not in self._before]
+        self._before.update(zip(unread, self._read(self.source, unread), strict=True))
+        return [word for word, text in doubtful.items() if text != self._before[word]]
 
     def box_of(self, word: Word) -> Box:
         """Return a word's box in the source's pixels."""

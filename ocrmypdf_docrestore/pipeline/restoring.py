@@ -21,7 +21,7 @@ from ocrmypdf_docrestore.workers import each
 
 FEWEST_GLYPHS = 30
 """An image with fewer would save less than a run of Tesseract is worth, and keeps its pixels."""
-MENDING_MARGINS = (0, 10, 40)
+MENDING_MARGINS = (8, 20, 40)
 """Pixels around each fault that get the scan back, round after round. The gate judges by surroundings too."""
 
 
@@ -106,7 +106,7 @@ def _gate(image: Opened, sheet: Page) -> Callable[[np.ndarray], list[Fault]]:
     if not (layering := image.layering) or image.source.settings.color == "bilevel":
         scan = sheet.scan.unpack() - np.uint8(1)  # ink becomes 0, and paper wraps round to 255
         return lambda ink: check_page(scan, ink - np.uint8(1), sheet.dpi)
-    original = image.source.original()
+    original = replace(image.source.original(), known_codes=image.codes)
     scale = sheet.shape[0] / layering.shape[0]
 
     def faults_of(ink: np.ndarray) -> list[Fault]:

@@ -1,6 +1,6 @@
-"""The guard's reader for one page, which does not read again what the host has read."""
+"""The guard's reader for one image, which does not read again what the host has read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -22,25 +22,20 @@ class Witness:
     reader: Reader
     hosts: tuple[Path, Path] | None = None
     """The image that the host read for this page, and its hOCR."""
+    _found: dict[int, Reading] = field(default_factory=dict, repr=False)
+    """The first reading, by the number of rows of the picture that it refers to."""
 
-    def read(self, grey: np.ndarray, dpi: float, like: Reading | None = None) -> Reading:
-        """Read as `Reader.read` does. The host's serves as a first reading if it saw these very pixels."""
-        return self.reader.read(grey, dpi, like, known=None if like else self._of_same_pixels(grey))
+    def find_words(self, grey: np.ndarray, dpi: float, *, afresh: bool = False) -> Reading:
+        """Return a reading that tells what stands where. Later pictures of the image share the first one's.
 
-    def find_words(self, grey: np.ndarray, dpi: float) -> Reading:
-        """Return a reading that tells what stands where, but is not to be compared with another.
-
-        The host's serves wherever its image shows this print: cleaned, resampled, turned, in colour, or
-        as one strip of the page.
+        Unless it is wanted `afresh`, the host's serves wherever its image shows this print: cleaned,
+        resampled, turned, in colour, or as one strip of the page.
         """
-        return self.reader.read(grey, dpi, known=self._of_same_print(grey, dpi))
-
-    def _of_same_pixels(self, grey: np.ndarray) -> Reading | None:
-        if seen := self._seen():
-            for turns in range(4):
-                if np.array_equal(np.rot90(grey, turns), seen[0]):
-                    return seen[2].turned_back(turns, grey.shape)
-        return None
+        if not self._found:
+            known = None if afresh else self._of_same_print(grey, dpi)
+            self._found[len(grey)] = self.reader.read(grey, dpi, known=known)
+        [(rows, reading)] = self._found.items()
+        return reading.scaled(len(grey) / rows)
 
     def _of_same_print(self, grey: np.ndarray, dpi: float) -> Reading | None:
         if not (seen := self._seen()):

@@ -5,6 +5,7 @@ from collections import Counter
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
 from ocrmypdf_docrestore.imaging.boxes import padded, union, window
@@ -13,6 +14,7 @@ from ocrmypdf_docrestore.pipeline.layering import layer
 from ocrmypdf_docrestore.pipeline.original import Original
 from ocrmypdf_docrestore.pipeline.witness import Witness
 from ocrmypdf_docrestore.refusal import RefusalError
+from tests.benchmarks import traps
 from tests.layers.lookalikes import ALPHABET, Sheet
 from tests.layers.pages import LINES, Page, ScriptedReader, layered
 
@@ -35,11 +37,33 @@ def test_look_alikes_are_not_swapped(sheet):
     assert swaps == []
 
 
-@pytest.mark.parametrize(("pt", "confidence", "traced"), [(6, 30, False), (6, 75, True), (11, 30, True)])
-def test_small_print_is_traced_only_if_tesseract_can_read_the_page(pt, confidence, traced):
-    pixels = Page(height=1.6).text(pt=pt).scan(grey=True)
-    reader = ScriptedReader(Reading((Word("word", BOX, confidence),)))
-    assert bool(layered(pixels, reader=reader).stencils) == traced
+def unread():
+    return ScriptedReader(Reading((Word("word", BOX, 30),)))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"font": "LiberationSerif-Italic", "pt": 7, "dpi": 400, "blur": 0.86, "noise": 0.06},
+        {"font": "Carlito-Regular", "pt": 14, "dpi": 200, "blur": 0.74, "noise": 0.05, "script": "accents"},
+        {"font": "LiberationSerif-Regular", "pt": 7, "dpi": 200, "blur": 0.53, "noise": 0.08},
+    ],
+    ids=lambda settings: settings["font"],
+)
+def test_look_alikes_that_tesseract_cannot_read_keep_their_weight(tmp_path, settings):
+    sheet = traps.Sheet(**settings, seed=5, pages=1, rows=5, columns=36, threshold=0.5, rare=0.3)
+    traps.write_grey(sheet, tmp_path / "sheet.pdf")
+    pixels = np.asarray(Image.open(tmp_path / "0.jpg"))
+    before, after = (
+        traps.darkness(one) > 0.5 for one in (pixels, render(layered(pixels, sheet.dpi, reader=unread())))
+    )
+    swaps, clear = sheet.substitutions([after])
+    assert (swaps, clear > 100) == ([], True)
+    assert after.sum() == pytest.approx(before.sum(), rel=0.1)
+
+
+def test_a_page_that_tesseract_cannot_read_still_gets_a_stencil():
+    assert layered(Page(height=1.6).text(pt=9).scan(grey=True), reader=unread()).stencils
 
 
 def test_the_look_alike_judge_sees_a_swap():
