@@ -56,7 +56,9 @@ def spell(reading: Reading, boxes: np.ndarray, areas: np.ndarray) -> Spelling:
             continue
         known = is_prose and sum(map(str.islower, word.text)) > 1 and not any(map(str.isdigit, word.text))
         columns = _columns(own[np.argsort(spans[own, 0])].tolist(), spans)
-        if len(columns) != len(word.text):
+        if len(columns) > len(word.text):  # The stems of a broken и are those of a broken п.
+            continue
+        if len(columns) < len(word.text):
             standings = [_standing(character, known) for character in word.text]
             spelling.standings[own] = min(standings)
             for column in columns[1:-1] if min(standings) else ():  # past a capital and a comma

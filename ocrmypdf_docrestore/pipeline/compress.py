@@ -27,8 +27,8 @@ from ocrmypdf_docrestore.pipeline.survey import Task, survey
 from ocrmypdf_docrestore.pipeline.witness import Witness
 from ocrmypdf_docrestore.workers import each, threads
 
-GROUP_WEIGHT = 800_000_000
-"""About 130,000 glyphs at 300 dpi. It bounds memory, and the dictionary that viewers decode for each page."""
+GROUP_WEIGHT = 520_000_000
+"""About 85,000 glyphs at 300 dpi. It bounds memory, and the dictionary that viewers decode for each page."""
 
 
 def compress(job: Job, state: State, optimizer: Optimizer, steps: Steps, source: Path, target: Path) -> Path:
