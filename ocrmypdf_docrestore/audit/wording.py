@@ -143,9 +143,8 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
             "the hidden text is in another script and cannot be checked; name its language with -l", view
         )
     suspects = [place for place in differences if _contradicts(place.before, place.words_after, CONFIDENT)]
-    if suspects:  # the hidden text was read from the original, and may be an honest misreading of that
-        also = {word for place in compare(hidden, readings.before).differences for word in place.words_before}
-        suspects = [place for place in suspects if also.issuperset(place.words_before)]
+    if suspects:
+        suspects = _unlike(suspects, hidden, readings.before)
     for magnification in MAGNIFICATIONS:
         boxes = [union(word.box for word in place.words_after) for place in suspects]
         again = readings.again(readings.pages[1], boxes, magnification)
@@ -155,9 +154,17 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
             if _contradicts(place.before, tuple(read), SURE)
             and _plain("".join(word.text for word in read)) == _plain(place.after)
         ]
+    if suspects and view.before.ndim == 3:  # the host reads in colour, and then makes other mistakes
+        suspects = _unlike(suspects, hidden, readings.reader.read(view.before, readings.dpi, readings.after))
     for place in suspects:
         what = f"the hidden text says {quoted(place.before)} where the page says {quoted(place.after)}"
         verdict.fail(what, view, view.place(place.box))
+
+
+def _unlike(suspects: list[Difference], hidden: Reading, original: Reading) -> list[Difference]:
+    """Drop the hidden words that this reading of the original has too. They are honest misreadings."""
+    also = {word for place in compare(hidden, original).differences for word in place.words_before}
+    return [place for place in suspects if also.issuperset(place.words_before)]
 
 
 def _as_read(word: Text, view: View) -> Word:

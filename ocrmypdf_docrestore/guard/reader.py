@@ -38,7 +38,7 @@ class Reader:
     def read(
         self, grey: np.ndarray, dpi: float, like: Reading | None = None, known: Reading | None = None
     ) -> Reading:
-        """Read a uint8 image of dark text on light paper. Boxes refer to the image as given.
+        """Read a grey or RGB image of dark text on light paper. Boxes refer to the image as given.
 
         `like` is the reading that this one will be compared with: both are made the same way up.
         `known` is an existing reading of this page, which saves a run.
@@ -123,6 +123,8 @@ def _saved(images: Sequence[np.ndarray], folder: Path) -> str:
     """Write one file. A black and white page becomes a PBM, which spares Tesseract its thresholding."""
     if len(images) > 1:
         written = cv2.imwritemulti(path := str(folder / "words.tif"), images)
+    elif images[0].ndim == 3:
+        written = cv2.imwrite(path := str(folder / "page.ppm"), images[0][..., ::-1])
     else:
         is_grey = cv2.countNonZero(cv2.inRange(images[0], np.array(1), np.array(254)))
         written = cv2.imwrite(path := str(folder / ("page.pgm" if is_grey else "page.pbm")), images[0])
