@@ -9,6 +9,7 @@ from ocrmypdf_docrestore.dewarp.views import Subject
 from ocrmypdf_docrestore.dewarp.warp import Warp
 
 SHORT_LINE = 0.2  # share of the text's width that a paragraph's last line leaves empty; more than an indent
+PRINTED = 0.35  # orderliness; the lines of handwriting and of forms end anywhere
 FEWEST_SHORT_LINES = 3  # to overrule left-to-right order
 SHORT_LINE_EXCESS = 2.5  # times as many as point the usual way
 
@@ -30,7 +31,7 @@ def starts_at_far_side(pages: list[np.ndarray]) -> bool:
     side too. That holds for Arabic as for English, and for a book photographed upside down.
     """
     from_left = from_right = 0
-    for found in map(lines.text_lines, pages):
+    for found in (lines.text_lines(page) for page in pages if lines.orderliness(page) > PRINTED):
         if len(found):
             before = found[:, 0] - np.percentile(found[:, 0], 20)
             after = np.percentile(found[:, 1], 80) - found[:, 1]

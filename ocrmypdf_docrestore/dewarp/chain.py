@@ -8,13 +8,15 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.dewarp import light, triage
+from ocrmypdf_docrestore.dewarp import triage
 from ocrmypdf_docrestore.dewarp.checks import Rejected
 from ocrmypdf_docrestore.dewarp.images import whiten
+from ocrmypdf_docrestore.dewarp.light import Light
 from ocrmypdf_docrestore.dewarp.maps import Mapper, PageMap, holding
 from ocrmypdf_docrestore.dewarp.model import Model
-from ocrmypdf_docrestore.dewarp.proportions import page_size, paper_inches
+from ocrmypdf_docrestore.dewarp.proportions import is_detailed, page_size, paper_inches
 from ocrmypdf_docrestore.dewarp.sheets import Finder
+from ocrmypdf_docrestore.dewarp.views import Source
 from ocrmypdf_docrestore.dewarp.warp import pixel_centres
 from ocrmypdf_docrestore.imaging.boxes import Box
 from ocrmypdf_docrestore.imaging.resampling import sampled, scaled_size, shrunk, size_of
@@ -55,8 +57,9 @@ def _untouched(*reasons: str) -> Flattening:
 def _develop(photo: np.ndarray, page: PageMap, relight: Relight | None) -> FlatPage:
     """Sample the photo once, through the very grid that the page carries as its map, and even the light."""
     seen = page_size(page.warp, size_of(photo))
-    native = max(seen) / max(paper_inches(seen))
-    inches = np.multiply(paper_inches(seen), np.subtract(page.window[2:], page.window[:2]))
+    sheet = paper_inches(seen, page.beside and page_size(page.beside, size_of(photo)))
+    native = max(seen) / max(sheet)
+    inches = np.multiply(sheet, np.subtract(page.window[2:], page.window[:2]))
     dpi = min(round(float(np.clip(native, *DPI_RANGE))), int(LONGEST_PAGE / max(inches)))
     size = (round(inches[0] * dpi), round(inches[1] * dpi))
     if native > 2 * dpi:  # sampling would skip pixels
@@ -64,14 +67,10 @@ def _develop(photo: np.ndarray, page: PageMap, relight: Relight | None) -> FlatP
     warp = page.warp.window(*page.window)
     grid, points = warp.grid(MAP_POINTS), warp(pixel_centres(*scaled_size(size, 400)))
     pixels, beyond = sampled(photo, grid, size, cv2.INTER_CUBIC), np.abs(points - 0.5).max(axis=2) > 0.5
-    glyph = page.ink.glyph * max(paper_inches(seen)) / max(inches)
-    if relight == "even" and not page.ink.light_on_dark:
-        pixels = light.even_light(pixels, glyph)
-    elif relight == "broad" and not page.ink.light_on_dark:
-        off_sheet = np.zeros(beyond.shape, np.float32)
-        if page.sheet:
-            off_sheet[~beyond] = 1 - page.sheet.chance(points)[~beyond]
-        pixels = light.broad_light(pixels, glyph, off_sheet)
+    glyph = page.ink.glyph * max(sheet) / max(inches)
+    if relight and not page.ink.light_on_dark:
+        light = Light.on(photo, warp, pixels, glyph)
+        pixels = light.even() if relight == "even" and is_detailed(seen) else light.broad()
     whiten(pixels, beyond)
     return FlatPage(pixels, float(dpi), grid)
 
@@ -88,10 +87,6 @@ def _flattening(
         pages[:] = holding(pages, np.array(left_out, np.float32).reshape(-1, 2, 2) / size_of(photo))
     developed = tuple(_develop(photo, page, relight) for page in pages)
     return replace(plain, pages=developed, widened=partial(_flattening, photo, pages, relight, plain))
-
-
-def _shows_writing(page: PageMap) -> bool:
-    return triage.shows_writing(page.ink.drawn(page.warp), on_sheet=page.sheet is not None)
 
 
 def flatten(photo: np.ndarray, model: Model, *, always: bool) -> Flattening:
@@ -120,28 +115,28 @@ def proposals(
         yield _untouched("the image is too small, narrow or large to be a photo of a page")
         return
     working = shrunk(photo, WORKING_SIDE)
-    survey = triage.Survey.of(working)
-    maybe_scan = not always and not camera and not survey.is_askew
-    if maybe_scan and (triage.is_scanner_resolution(dpi) or triage.fills_with_white(working)):
+    glance = triage.Glance.of(working)
+    odds, no_document = glance.odds_of_photo(camera=camera, dpi=dpi), glance.chances[Source.NO_DOCUMENT]
+    if not always and (no_document > triage.NO_DOCUMENT or odds * triage.SHAPE_ODDS < triage.NEEDED_ODDS):
+        yield _untouched("no document was found" if no_document > triage.NO_DOCUMENT else "it is a flat scan")
+        return
+    survey, finder = triage.Survey.of(working), Finder(working, model)
+    sheet = finder.locate(glance.paper)
+    has_shape = survey.bend > triage.CURVED or (sheet and triage.converges(sheet.warp, size_of(working)))
+    if not (always or has_shape or odds >= triage.NEEDED_ODDS):
         yield _untouched("it is a flat scan")
         return
-    finder = Finder(working, model)
-    sheet = finder.locate()
-    if maybe_scan and not (
-        sheet and (triage.lies_on_desk(working, sheet, survey) or triage.converges(sheet, size_of(working)))
-    ):
-        yield _untouched("it is a flat scan" if sheet else "no document was found")
-        return
 
+    pieces, expected = glance.pieces_beside(sheet.warp) if sheet else [], no_document < triage.SURE_DOCUMENT
     reasons: list[str] = []
     lights: list[Relight | None] = ["even", "broad"] if even_light else [None]
-    for method, make in Mapper(finder, survey, sheet).methods().items():
+    for method, make in Mapper(finder, survey, sheet, pieces).methods().items():
         try:
             pages = make()
         except Rejected as rejection:
             reasons.append(f"{method}: {rejection}")
             continue
-        if not always and not any(map(_shows_writing, pages)):
+        if not always and not any(page.shows_writing(expected=expected) for page in pages):
             yield _untouched(*reasons, "no document was found")
             return
         for relight in lights:

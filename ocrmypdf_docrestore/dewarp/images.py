@@ -16,17 +16,6 @@ def closed(image: np.ndarray, width: float, height: float | None = None) -> np.n
     return cv2.morphologyEx(image, cv2.MORPH_CLOSE, box(width, height))
 
 
-def filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Interpolate a float RGB image where `known` is 0, from ever coarser averages of the rest."""
-    pyramid: list[np.ndarray] = [cv2.merge([*(plane * known for plane in cv2.split(values)), known])]
-    while max(pyramid[-1].shape[:2]) > 1:
-        pyramid.append(cv2.pyrDown(pyramid[-1]))
-    result = pyramid[-1] / np.maximum(pyramid[-1][..., 3:], 1e-9)
-    for level in reversed(pyramid[:-1]):
-        result = level + cv2.resize(result, size_of(level)) * cv2.merge([1 - level[..., 3]] * 4)
-    return cv2.cvtColor(result, cv2.COLOR_RGBA2RGB)
-
-
 def enlarged_mask(mask: np.ndarray, image: np.ndarray) -> np.ndarray:
     """A small mask of zeros and ones, at the image's size and with smooth edges."""
     return cv2.resize(mask.astype(np.uint8), size_of(image))

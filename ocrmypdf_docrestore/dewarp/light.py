@@ -1,91 +1,135 @@
-"""Even the light on a flat page: divide by what blank paper would look like at each place.
+"""Even the light on a flat page, by dividing it by the shading that a network sees.
 
-Filling in the text leaves that paper, shadows included. Under bars and pictures it is interpolated from
-around them instead, so that they keep their tones.
+The network tells shade from print on a small view. A guided filter (He et al., 2010) then gives its answer
+the sharp edges that shadows and creases have on the page.
 """
+
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.dewarp.images import box, closed, enlarged_mask, filled
-from ocrmypdf_docrestore.dewarp.solids import solid_print
-from ocrmypdf_docrestore.imaging.paper import fill_in
-from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, blur, reduce, shrunk, size_of
+from ocrmypdf_docrestore.dewarp.images import box, closed
+from ocrmypdf_docrestore.dewarp.model import ask
+from ocrmypdf_docrestore.dewarp.views import LIGHT_SIDE, VIEW_MARGIN, view_of, with_margin
+from ocrmypdf_docrestore.dewarp.warp import CORNERS, Warp
+from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, blur, reduce, resized, shrunk, size_of
 
-SURVEY_SIDE = 640  # pixels; the light is estimated at this size, which still follows a crease
+SURVEY_SIDE = 640  # pixels; the light is worked out at this size, which still follows a crease
 STROKE = 1.6  # letter heights; marks thinner than this are text
 STROKE_LIMITS = (9, 31)  # pixels of the survey
-LEAST_PAPER = 0.15  # share of the page; with less, it is a picture and only its exposure is corrected
-LEAST_PICTURE = (0.05, 0.015)  # shares of the page; smaller solids are bold letters, and are darkened as text
+PASSES = 2  # The network errs on the side of leaving shade, and sees more of it at a second look.
+GUIDE_WINDOW = 13  # pixels of the survey, in which the shading is a linear function of the blank page
+GUIDE_NOISE = 0.004  # log brightness; the blank page's smaller changes are grain
+RELIEF = 2.0  # Among shadows and creases, what is left is shade too, up to this many times their depth.
+FOLD = 0.05  # share of the page; the depth of shadows and creases is measured against this much around them
+BROAD = 0.12  # share of the page; shading as smooth as this holds neither a mark nor a picture
+DARKEST = 8  # of 255; added before a logarithm is taken, since less is only noise
+WHITE = 252  # The paper is brought to this level, which leaves room for its grain.
 WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels are mostly noise
-KNEE = 0.95  # of the paper; lighter tones are grain or the faintest marks, and stay as they are
 SHARPENING = 0.6  # share of the fine detail that is added again, to undo the lens and the resampling
 SHARPENING_RADIUS = 0.12  # letter heights
-INK_LEVEL = 0.8  # of the paper's brightness; darker pixels are ink
-STROKE_TONE = 0.25  # of the paper's brightness; the middle of a typical stroke is darkened to this
-BROAD = 0.06  # share of the page; shading as smooth as this cannot hold a mark
-HEADROOM = 0.96  # of white, at which the gentler light leaves the paper
+KNEE = 0.95  # of its ground; a lighter tone is grain or the faintest of marks, and stays as it is
+INK_LEVEL = 0.8  # of its ground; darker pixels are ink
+STROKE_TONE = 0.25  # of its ground; the middle of a typical stroke is darkened to this
 GAMMA_LIMITS = (1.4, 3.5)  # more would turn creases into ink
+PICTURE_LEVELS = (150, 210)  # Near a ground this dark, strokes are darkened not at all, and fully.
+
+_WITHOUT_MARGIN = Warp.onto((CORNERS + VIEW_MARGIN) / (1 + 2 * VIEW_MARGIN))
 
 
-def _survey(page: np.ndarray, glyph: float) -> tuple[np.ndarray, np.ndarray]:
-    """Small images of the colour of blank paper all over the page, and of where solid print hides it."""
-    small = cv2.GaussianBlur(as_rgb(shrunk(page, SURVEY_SIDE)), (3, 3), 0)
-    stroke = int(np.clip(STROKE * glyph * max(small.shape), *STROKE_LIMITS))
-    padded = cv2.copyMakeBorder(small, stroke, stroke, stroke, stroke, cv2.BORDER_REPLICATE)
-    blank, inner = closed(padded, stroke), np.s_[stroke:-stroke, stroke:-stroke]
-    solid, blank = solid_print(padded, blank)[inner], blank[inner]
-    if 1 - solid.mean() < LEAST_PAPER:
-        return np.full_like(blank, max(np.percentile(blank, 99), 128)), np.ones_like(solid)
-    paper = filled(blank.astype(np.float32), 1 - solid.astype(np.float32))
-    return cv2.convertScaleAbs(cv2.GaussianBlur(paper, (3, 3), 0)), solid
+@dataclass(frozen=True)
+class Light:
+    """The light on one page. Its images are small, in RGB, and hold logarithms."""
+
+    page: np.ndarray  # without the lamp's colour
+    shading: np.ndarray  # what the network takes for the light
+    blank: np.ndarray  # the page with its text filled in
+    on_paper: np.ndarray  # a mask
+    glyph: float  # a letter's height as a share of the page's long side
+
+    @classmethod
+    def on(cls, photo: np.ndarray, warp: Warp, page: np.ndarray, glyph: float) -> Light:
+        """Look at the `page` that `warp` makes of the photo."""
+        stroke = float(np.clip(STROKE * glyph * SURVEY_SIDE, *STROKE_LIMITS))
+        small = cv2.GaussianBlur(as_rgb(shrunk(page, SURVEY_SIDE)), (3, 3), 0)
+        view, balance = view_of(photo, with_margin(warp), LIGHT_SIDE), _white_balance(closed(small, stroke))
+        colours, total = cv2.transform(view[..., :3], balance), np.ones((1, 1, 3), np.float32)
+        for _ in range(PASSES):
+            seen, paper = ask("light", np.dstack([cv2.convertScaleAbs(colours / total), view[..., 3]]))
+            total = total * resized(seen, size_of(view))
+        shading, paper = (_WITHOUT_MARGIN.sample(one, size_of(small)) for one in (total, paper))
+        blank = closed(cv2.transform(small, balance), stroke)
+        logs = (cv2.log(one + np.float32(DARKEST)) for one in (255 * shading, blank))
+        page = cv2.transform(page, balance) if page.ndim == 3 else page
+        return cls(page, *logs, paper >= min(0.5, np.median(paper)), glyph)
+
+    def broad(self) -> np.ndarray:
+        """Divide out only the gentle changes of the light, which leaves every edge as it is."""
+        reach = BROAD * SURVEY_SIDE
+        shading = self._levelled(_smooth(self.shading, reach))
+        # White print on a panel shows that the light there is stronger than the panel suggests.
+        excess = cv2.dilate(blur((self.blank - shading).clip(0) * self.on_paper[..., None], 3), box(reach))
+        return self._divided(shading + _smooth(excess, reach / 2))[0]
+
+    def even(self) -> np.ndarray:
+        """Divide out all of the light, and make the ink crisp."""
+        shading = self._levelled(_guided(self.shading, self.blank))
+        depth = as_grey(cv2.absdiff(shading, _smooth(shading, FOLD * SURVEY_SIDE)))
+        doubt = RELIEF * _smooth(cv2.dilate(depth, box(GUIDE_WINDOW)), GUIDE_WINDOW)[..., None]
+        even, ground = self._divided(shading + np.clip(self.blank - shading, -doubt, doubt))
+        soft = cv2.GaussianBlur(even, (0, 0), np.clip(SHARPENING_RADIUS * self.glyph * max(even.shape), 1, 3))
+        return _darkened(cv2.addWeighted(even, 1 + SHARPENING, soft, -SHARPENING, 0), ground)
+
+    def _levelled(self, shading: np.ndarray) -> np.ndarray:
+        """Return the shading at the level at which the usual paper is white."""
+        paper = np.percentile((self.blank - shading)[self.on_paper][::9], 65, axis=0)
+        return shading + paper.astype(np.float32)
+
+    def _divided(self, shading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the page without this shading, and a small image of the same without its text."""
+        # Nothing is brighter than the light on it. Holding the shading to that clips no mark.
+        light, blank = (cv2.exp(one) - (DARKEST - 1) for one in (cv2.max(shading, self.blank), self.blank))
+        light, blank = (one if self.page.ndim == 3 else as_grey(one) for one in (light, blank))
+        even = cv2.divide(self.page, resized(light, size_of(self.page)), scale=WHITE, dtype=cv2.CV_8U)
+        return even, cv2.divide(blank, light, scale=WHITE, dtype=cv2.CV_8U)
 
 
-def _without_weak_channels(even: np.ndarray, paper: np.ndarray) -> np.ndarray:
-    lamp = paper[::8, ::8] + 1.0
-    strength = np.percentile(lamp / lamp.max(axis=2, keepdims=True), 20, axis=(0, 1))
+def _white_balance(blank: np.ndarray) -> np.ndarray:
+    """Return the matrix that makes the paper grey. Channels that the lamp hardly lit follow the others."""
+    samples = blank[::8, ::8].reshape(-1, 3) + 1.0
+    samples = samples[samples.max(axis=1) >= np.median(samples.max(axis=1))]
+    strength = np.median(samples / samples.max(axis=1, keepdims=True), axis=0)
     trust = np.minimum(strength / strength.max() / WEAK_CHANNEL, 1) ** 2
-    if trust.min() == 1:
-        return even
-    return cv2.transform(even, np.diag(trust) + np.outer(1 - trust, trust / trust.sum()))
+    balance = (np.diag(trust) + np.outer(1 - trust, trust / trust.sum())) / strength
+    return balance * min(1, 255 / (blank[::4, ::4].reshape(-1, 3) @ balance.T).max(initial=1))
 
 
-def _ink_tones(even: np.ndarray, solid: np.ndarray) -> np.ndarray:
-    """A table that makes the text dark, without closing the counters of letters."""
-    grey = as_grey(cv2.resize(even, size_of(solid), interpolation=cv2.INTER_NEAREST))[solid == 0] / 255
+def _smooth(image: np.ndarray, sigma: float) -> np.ndarray:
+    return resized(blur(reduce(image, 4), sigma / 4), size_of(image))
+
+
+def _guided(shading: np.ndarray, guide: np.ndarray) -> np.ndarray:
+    def mean(image: np.ndarray) -> np.ndarray:
+        return cv2.blur(image, (GUIDE_WINDOW, GUIDE_WINDOW))
+
+    level, usual = mean(guide), mean(shading)
+    slope = (mean(guide * shading) - level * usual) / (mean(guide * guide) - level * level + GUIDE_NOISE**2)
+    return mean(slope) * guide + mean(usual - slope * level)
+
+
+def _darkened(page: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Make the strokes on paper dark, without closing the counters of letters. Pictures keep their tones."""
+    darkest = blur(cv2.erode(as_grey(ground), box(STROKE_LIMITS[1] / 2)), 3)
+    weight = np.interp(np.arange(256), PICTURE_LEVELS, (1, 0)).astype(np.float32)[darkest]
+    # Against a lower level a stroke seems paler, and against none it is not darkened at all.
+    ground = cv2.convertScaleAbs(ground * (1 - (weight if ground.ndim == 2 else weight[..., None])) + 1)
+    shares = cv2.divide(page, resized(ground, size_of(page)), scale=255)
+    grey = as_grey(shares[::4, ::4]) / 255
     ink = grey[grey < INK_LEVEL]
     stroke = max(np.percentile(ink, 35), STROKE_TONE) if len(ink) else STROKE_TONE
     gamma = np.clip(np.log(STROKE_TONE) / np.log(stroke), *GAMMA_LIMITS)
-    tones = np.linspace(0, 1, 256)
-    return (255 * np.minimum(tones, KNEE * (tones / KNEE) ** gamma)).round().astype(np.uint8)
-
-
-def even_light(page: np.ndarray, glyph: float) -> np.ndarray:
-    """Even paper and crisp ink. `glyph` is a letter's height as a share of the page's long side."""
-    paper, solid = _survey(page, glyph)
-    divisor = np.maximum(paper if page.ndim == 3 else paper[..., 0], 1)
-    even = cv2.divide(page, cv2.resize(divisor, size_of(page)), scale=255)
-    if page.ndim == 3:
-        even = _without_weak_channels(even, paper)
-    soft = cv2.GaussianBlur(even, (0, 0), np.clip(SHARPENING_RADIUS * glyph * max(page.shape), 1, 3))
-    cv2.addWeighted(even, 1 + SHARPENING, soft, -SHARPENING, 0, dst=even)
-    crisp = cv2.LUT(even, _ink_tones(even, solid), dst=soft)
-    pictures = cv2.morphologyEx(solid, cv2.MORPH_OPEN, box(*np.multiply(LEAST_PICTURE, max(solid.shape))))
-    if pictures.any():
-        cv2.copyTo(even, enlarged_mask(pictures, even), crisp)
-    return crisp
-
-
-def broad_light(page: np.ndarray, glyph: float, off_sheet: np.ndarray) -> np.ndarray:
-    """Divide out only the gentle changes of the light. Shadows keep their edges, and so does every mark.
-
-    `off_sheet` is a small image of the chance that the page shows something other than the sheet.
-    """
-    paper, _ = _survey(page, glyph)
-    shading = reduce(cv2.dilate(paper, box(BROAD * SURVEY_SIDE)), 4)
-    on_sheet = (cv2.resize(off_sheet, size_of(shading)) < 0.5).view(np.uint8)
-    shading = np.maximum(shading, fill_in(shading, on_sheet))  # A dark desk is no shadow.
-    shading = np.maximum(blur(shading, BROAD * SURVEY_SIDE / 8), 1)
-    divisor = cv2.resize(shading if page.ndim == 3 else as_grey(shading), size_of(page))
-    even = cv2.divide(page, divisor, scale=255 * HEADROOM)
-    return _without_weak_channels(even, shading) if page.ndim == 3 else even
+    factors = np.minimum(np.linspace(0, 1, 256) / KNEE, 1) ** (gamma - 1)
+    return cv2.multiply(page, cv2.LUT(shares, (255 * factors).round().astype(np.uint8)), scale=1 / 255)

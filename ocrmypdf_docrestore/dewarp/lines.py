@@ -127,8 +127,8 @@ def lettering(ink: np.ndarray) -> np.ndarray:
     return ink * (_long_lines(ink) == 0)
 
 
-def meant_level(ink: np.ndarray) -> np.ndarray:
-    """The ink without the long thin marks that slope as a whole, which may be meant to."""
+def sloping(ink: np.ndarray) -> np.ndarray:
+    """A mask of the long thin marks that slope as a whole, which may be meant to."""
     numbers = _long_lines(ink)
     links = along_lines(ink * (numbers > 0))
     x, y = np.minimum(links.start, np.subtract(ink.shape[::-1], 1)).astype(int).T
@@ -138,7 +138,7 @@ def meant_level(ink: np.ndarray) -> np.ndarray:
     )
     slopes = np.abs(rise) > STEEPEST_RULE * total
     slopes[0] = False
-    return ink * ~slopes[numbers]
+    return slopes[numbers]
 
 
 def _flush_runs(ends: np.ndarray) -> Links:

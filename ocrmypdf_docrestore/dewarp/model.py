@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -38,9 +39,8 @@ class Model:
 
     def look(self, view: np.ndarray) -> Sighting:
         """Run on a square of RGBA bytes."""
-        planes = np.ascontiguousarray(view.transpose(2, 0, 1)[None], np.float32) / 255
         try:
-            grid, mask, subject = self.session.run(OUTPUTS, {INPUT: planes})
+            grid, mask, subject = self.session.run(OUTPUTS, {INPUT: _planes(view)})
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(
                 f"{self.name} must take '{INPUT}' (float32, 1×4×{VIEW_SIDE}×{VIEW_SIDE}) "
@@ -56,6 +56,21 @@ class Model:
             raise ModelError(f"{self.name} returned values that are not finite")
         points = np.ascontiguousarray(grid[0].transpose(1, 2, 0), np.float32)
         return Sighting(points, mask[0, 0].astype(np.float32), subject[0])
+
+
+def _planes(view: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(view.transpose(2, 0, 1)[None], np.float32) / 255
+
+
+@cache
+def _shipped(name: str) -> InferenceSession:
+    return open_network(WEIGHTS / f"{name}.onnx")
+
+
+def ask(name: Literal["light", "triage"], view: np.ndarray) -> list[np.ndarray]:
+    """Show one of these networks a square of RGBA bytes, and return its outputs with their channels last."""
+    outputs = _shipped(name).run(None, {INPUT: _planes(view)})
+    return [np.ascontiguousarray(np.moveaxis(output[0], 0, -1)) for output in outputs]
 
 
 @cache

@@ -8,6 +8,8 @@ FOCAL_LENGTH = 0.9  # frame diagonals: a phone's main camera, with its picture c
 PAPER_SIZES = ((210 / 25.4, 297 / 25.4), (8.5, 11.0))  # inches: A4 and Letter
 SNAP = 0.06  # proportions this close to a paper size are taken to be that size
 USUAL_LENGTH = 11.0  # inches; the long side given to a sheet of other proportions
+FEWEST_PIXELS = 600  # along a sheet; with fewer, every outline is as soft as a shadow on the networks' views
+SLIP_SHARE = 0.8  # of the length of the main sheet; perspective does not make an equal one look smaller
 SLIP_WIDTH = 3.15  # inches; a till roll, the narrowest that a sheet is taken to be
 
 
@@ -40,8 +42,19 @@ def page_size(page: Warp, photo_size: tuple[int, int]) -> tuple[float, float]:
     return float(sides[0]), float(sides[1])
 
 
-def paper_inches(size: tuple[float, float]) -> tuple[float, float]:
-    """The sheet's likely width and height. A photo has no scale, so this is a convention."""
+def is_detailed(size: tuple[float, float]) -> bool:
+    """Whether a sheet has the pixels to show its bends, and to tell the edge of a picture from a shadow's."""
+    return max(size) >= FEWEST_PIXELS
+
+
+def paper_inches(size: tuple[float, float], beside: tuple[float, float] | None = None) -> tuple[float, float]:
+    """The sheet's likely width and height. A photo has no scale, so this is a convention.
+
+    A slip takes the scale of the larger sheet `beside` it.
+    """
+    if beside and max(size) < SLIP_SHARE * max(beside):
+        scale = max(paper_inches(beside)) / max(beside)
+        return size[0] * scale, size[1] * scale
     shape = min(size) / max(size)
     short, long = min(PAPER_SIZES, key=lambda paper: abs(paper[0] / paper[1] - shape))
     if abs(short / long / shape - 1) > SNAP:

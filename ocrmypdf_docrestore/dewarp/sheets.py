@@ -6,12 +6,18 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.dewarp.model import Model, Sighting
-from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE, Subject, enclosing_box, smoothed, with_margin
-from ocrmypdf_docrestore.dewarp.warp import CORNERS, FRAME, GRID_SIDE, Warp, interpolate, lattice
-from ocrmypdf_docrestore.imaging.resampling import as_rgb, shrunk, size_of
+from ocrmypdf_docrestore.dewarp.views import (
+    SMALLEST_SHEET,
+    VIEW_SIDE,
+    Subject,
+    enclosing_box,
+    smoothed,
+    view_of,
+    with_margin,
+)
+from ocrmypdf_docrestore.dewarp.warp import FRAME, GRID_SIDE, Warp, interpolate, lattice
+from ocrmypdf_docrestore.imaging.resampling import resized, size_of
 
-SHEET_PIXELS = 350  # the sheet's size, as the root of its area, in the photos that the networks learnt from
-SMALLEST_SHEET = 0.015  # share of the frame; anything smaller has too few pixels to read
 # Views are mirrored by these steps along (rows, columns), and the predictions averaged.
 HALF_TURN = ((1, 1), (-1, -1))
 MIRRORS = ((1, -1), (-1, 1))
@@ -37,18 +43,8 @@ class Finder:
     def __init__(self, photo: np.ndarray, model: Model) -> None:
         self.photo, self.model = photo, model
 
-    def _source(self, view: Warp) -> np.ndarray:
-        """The photo as RGBA, shrunk so that this view of it is neither blurred nor aliased."""
-        width, height = size_of(self.photo)
-        area = max(cv2.contourArea(view(CORNERS[None])), SMALLEST_SHEET) * width * height
-        long_side = max(width, height) * SHEET_PIXELS / area**0.5
-        small = shrunk(
-            shrunk(self.photo, 2 * long_side), long_side
-        )  # ends on an exact halving, which averages
-        return cv2.cvtColor(as_rgb(small), cv2.COLOR_RGB2RGBA)
-
     def _look(self, view: Warp, mirrors: tuple[tuple[int, int], ...]) -> Sighting:
-        pixels = view.sample(self._source(view), (VIEW_SIDE, VIEW_SIDE))
+        pixels = view_of(self.photo, view, VIEW_SIDE)
         grids, masks, subjects = [], [], []
         for down, along in mirrors:
             seen = self.model.look(pixels[::down, ::along])
@@ -64,20 +60,26 @@ class Finder:
             Warp.through(view(interpolate(seen.grid, lattice(GRID_SIDE)))), view, seen.mask, seen.subject
         )
 
-    def locate(self) -> Sheet | None:
-        """A first map of the sheet or open book, or None if the network sees neither."""
+    def locate(self, paper: np.ndarray | None = None) -> Sheet | None:
+        """A first map of the sheet or open book, or None if the network sees neither.
+
+        Where most of what it takes for the sheet is not in the mask `paper`, that mask is followed instead.
+        """
         seen = self._look(FRAME, HALF_TURN)
-        outlines, _ = cv2.findContours(
-            (seen.mask > 0.5).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
-        large = [
-            outline for outline in outlines if cv2.contourArea(outline) > SMALLEST_SHEET * seen.mask.size
-        ]
+        mask = (seen.mask > 0.5).astype(np.uint8)
+        if paper is not None and (mask & resized(paper, size_of(mask))).sum() <= mask.sum() / 2:
+            mask = paper
+        sheet = self.within(mask)
+        return sheet if sheet and (seen.subject + sheet.subject).argmax() != Subject.NOTHING else None
+
+    def within(self, mask: np.ndarray) -> Sheet | None:
+        """A first map of the largest part of a small mask of the photo, if that is large enough."""
+        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        large = [outline for outline in outlines if cv2.contourArea(outline) > SMALLEST_SHEET * mask.size]
         if not large:
             return None
-        outline = (max(large, key=cv2.contourArea) + 0.5) / size_of(seen.mask)
-        sheet = self._predict(Warp.onto(enclosing_box(outline, size_of(self.photo))), HALF_TURN)
-        return None if (seen.subject + sheet.subject).argmax() == Subject.NOTHING else sheet
+        outline = (max(large, key=cv2.contourArea) + 0.5) / size_of(mask)
+        return self._predict(Warp.onto(enclosing_box(outline, size_of(self.photo))), HALF_TURN)
 
     def refine(self, guess: Warp) -> Sheet:
         """Predict from the guess's plane, and then again with its broad bends undone."""

@@ -127,7 +127,8 @@ def level_plane(ink: Ink, page: Warp) -> Warp:
 def straighten(ink: Ink, page: Warp) -> Warp:
     """Straighten a page whose lines are already within about 20° of an axis."""
     for done in range(ROUNDS):
-        drawn = lines.meant_level(ink.drawn(page))
+        drawn = ink.drawn(page)
+        drawn = drawn * ~lines.sloping(drawn)
         down = levelling(lines.along_lines(drawn, far=done >= NEAR_ROUNDS), size_of(drawn), LINE_STIFFNESS)
         across = np.zeros_like(down)
         if done >= NEAR_ROUNDS - 1:

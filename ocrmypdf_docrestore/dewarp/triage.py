@@ -1,4 +1,7 @@
-"""Tell a photo of a document from a flat scan, and from a photo of something else."""
+"""Tell a photo of a document from a flat scan and from a photo of something else, and find the paper.
+
+A network gives the odds. The file's tags and resolution, curved lines and converging edges multiply them.
+"""
 
 from __future__ import annotations
 
@@ -6,36 +9,56 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from ocrmypdf_docrestore.dewarp import lines
-from ocrmypdf_docrestore.dewarp.images import box, closed
-from ocrmypdf_docrestore.dewarp.ink import Ink, marks_of
-from ocrmypdf_docrestore.dewarp.sheets import Sheet
-from ocrmypdf_docrestore.dewarp.warp import CORNERS, FRAME, pixel_centres
-from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, shrunk, size_of
+from ocrmypdf_docrestore.dewarp.images import box
+from ocrmypdf_docrestore.dewarp.ink import Ink
+from ocrmypdf_docrestore.dewarp.model import ask
+from ocrmypdf_docrestore.dewarp.views import SMALLEST_SHEET, VIEW_SIDE, Source, view_of
+from ocrmypdf_docrestore.dewarp.warp import CORNERS, FRAME, Warp
+from ocrmypdf_docrestore.imaging.boxes import polygon
+from ocrmypdf_docrestore.imaging.resampling import outline, size_of
 
+NEEDED_ODDS = 2.0  # for a photo against a scan; in doubt an image is better left alone
+CAMERA_ODDS = 200.0  # A camera's tags multiply the odds by this,
+SCANNER_ODDS = 0.02  # and without them a scanner's resolution multiplies them by this.
+SCANNER_DPI = (150, 200, 240, 300, 400, 600, 1200)
+SHAPE_ODDS = 20.0  # So do curved lines, or else converging edges.
+CURVED = 0.016  # Lines on a flat scan bend by 0.003, and by up to 0.013 on a creased receipt or handwriting.
+CONVERGING = 0.03  # share by which opposite edges differ in length; the network's error is under half of it
+NO_DOCUMENT, SURE_DOCUMENT = 0.8, 0.03  # Between these chances of no document, only clear writing makes one.
+APART = 5  # pixels of the paper's mask; a piece that comes closer to the sheet lies on it or under it
 LEAST_EVIDENCE = 40.0  # stretches of print; fewer cannot show a curve
 SLOPE_OUTLIER = 0.03  # a link this far from the trend counts half
-SLIGHT_BEND = 0.006  # enough where something else also points to a camera
-# Paper brightness (of 255) from which a bend is needed to call the page curved. Lines on a flat scan
-# bend by 0.003, or 0.01 on a creased receipt; a camera's automatic exposure leaves paper grey.
-BEND_LIMITS = ((240, 0.03), (195, 0.014), (0, SLIGHT_BEND))
-SCANNER_WHITE = BEND_LIMITS[0][0]
-TURNED = 0.1  # slope; a sheet is seldom laid this crookedly on a scanner
-SCANNER_DPI = (150, 200, 240, 300, 400, 600, 1200)
-CONVERGING = 0.03  # share by which opposite edges differ in length; the network's error is under half of it
-LEAST_DESK = 0.04  # share of the frame
-SCANNER_LID = (55, 215)  # of 255; darker is an open lid or a library's black cloth, lighter a closed lid
-DESK_CONTRAST = 25  # of 255, in some channel, between the paper and what surrounds it
-ROW_STRICTNESS = 3  # a step up or down counts this many times a step along the line
-LETTER_GAP = 1.1  # letter heights; a word space
-LETTER_SPREAD = 0.5  # log of the ratio of heights, as between a and b
-FEWEST_MARKS = 15  # three words
-ROW_SHARE = 0.1  # of the marks; print has 0.25 to 0.85 of them in rows, and other subjects under 0.05
-LOOSE_SHARE = 0.6  # of the ink; handwriting and music are small separate marks, and other subjects are not
-LOOSE_ORDER = 0.18  # orderliness; a starry sky is small separate marks too, and has 0.1
-RULED = (0.6, 300)  # orderliness, and stretches followed, of ruled or squared paper
+
+
+@dataclass(frozen=True)
+class Glance:
+    """What the triage network sees in a whole image, as the mean of two views that are half a turn apart."""
+
+    chances: np.ndarray  # of each Source
+    paper: np.ndarray  # a small square mask
+
+    @classmethod
+    def of(cls, photo: np.ndarray) -> Glance:
+        view = view_of(photo, FRAME, VIEW_SIDE)
+        (chances, paper), (again, turned) = ask("triage", view), ask("triage", view[::-1, ::-1])
+        return cls((chances + again) / 2, (paper + turned[::-1, ::-1] > 1)[..., 0].astype(np.uint8))
+
+    def odds_of_photo(self, *, camera: bool, dpi: float | None) -> float:
+        """The odds against a scan, given whether the file has a camera's tags, and its resolution."""
+        is_scanners = dpi and np.isclose(dpi, SCANNER_DPI, rtol=0.01).any()
+        odds = self.chances[Source.CAMERA] / max(self.chances[Source.SCANNER], 1e-6)
+        return float(odds * (CAMERA_ODDS if camera else SCANNER_ODDS if is_scanners else 1))
+
+    def pieces_beside(self, sheet: Warp) -> list[np.ndarray]:
+        """A mask for each other piece of paper that lies wholly in the frame, the largest first."""
+        taken = cv2.dilate(polygon(outline(sheet.grid(17)) * VIEW_SIDE, self.paper.shape), box(APART))
+        taken[[0, -1]] = taken[:, [0, -1]] = 1
+        count, labels = cv2.connectedComponents(cv2.morphologyEx(self.paper, cv2.MORPH_OPEN, box(APART)))
+        pieces = [(labels == label).view(np.uint8) for label in range(1, count)]
+        loose = [piece for piece in pieces if piece.mean() > SMALLEST_SHEET and not (piece & taken).any()]
+        return sorted(loose, key=lambda piece: -piece.mean())
 
 
 @dataclass(frozen=True)
@@ -45,7 +68,6 @@ class Survey:
     ink: Ink
     slope: float  # of the lines, on average
     bend: float  # the mean departure from that slope, which perspective and curl both cause
-    paper: float  # brightness around the print
 
     @classmethod
     def of(cls, photo: np.ndarray) -> Survey:
@@ -54,10 +76,8 @@ class Survey:
         links = lines.along_lines(lines.lettering(drawn))  # A chart's lines say nothing of the paper.
         if links.evidence < LEAST_EVIDENCE:
             links = lines.along_lines(drawn)
-        blank = closed(as_grey(shrunk(photo, 300)), 7)
-        paper = float(np.percentile(blank, 65))
         if links.evidence < LEAST_EVIDENCE:
-            return cls(ink, 0, 0, paper)
+            return cls(ink, 0, 0)
         x, y = (links.start / size_of(drawn) * 2 - 1).T
         terms, weight = np.polynomial.polynomial.polyvander2d(x, y, (3, 1)), links.weight
         for _ in range(3):
@@ -65,70 +85,13 @@ class Survey:
             trend = terms @ np.linalg.lstsq(terms * root[:, None], links.slopes * root, rcond=1e-3)[0]
             weight = links.weight / (1 + ((trend - links.slopes) / SLOPE_OUTLIER) ** 2)
         slope = float(np.average(trend, weights=weight))
-        return cls(ink, slope, float(np.average(np.abs(trend - slope), weights=weight)), paper)
-
-    @property
-    def is_askew(self) -> bool:
-        """Whether the lines alone show that this is no flat scan."""
-        limit = next(bend for paper, bend in BEND_LIMITS if self.paper >= paper)
-        return self.bend > limit or (self.paper < SCANNER_WHITE and abs(self.slope) > TURNED)
+        return cls(ink, slope, float(np.average(np.abs(trend - slope), weights=weight)))
 
 
-def fills_with_white(photo: np.ndarray) -> bool:
-    """Whether even white paper reaches the frame's edges, as only a scanner makes it."""
-    blank = closed(as_grey(shrunk(photo, 300)), 7)
-    border = np.concatenate([blank[2], blank[-3], blank[:, 2], blank[:, -3]])
-    return bool(min(np.percentile(blank, 10), np.percentile(border, 25)) >= SCANNER_WHITE)
-
-
-def is_scanner_resolution(dpi: float | None) -> bool:
-    return bool(dpi and np.isclose(dpi, SCANNER_DPI, rtol=0.01).any())
-
-
-def converges(sheet: Sheet, photo_size: tuple[int, int]) -> bool:
+def converges(sheet: Warp, photo_size: tuple[int, int]) -> bool:
     """Whether the sheet lies wholly in the frame and is seen in perspective, which no scanner gives."""
-    corners = sheet.warp(CORNERS[None])[0]
+    corners = sheet(CORNERS[None])[0]
     edges = np.linalg.norm((corners - np.roll(corners, 1, axis=0)) * photo_size, axis=1)
     return bool(
         np.abs(corners - 0.5).max() < 0.5 and np.abs(np.log(edges[:2] / edges[2:])).max() > CONVERGING
     )
-
-
-def lies_on_desk(photo: np.ndarray, sheet: Sheet, survey: Survey) -> bool:
-    """Whether the sheet is seen against something that is not a scanner's black or white lid."""
-    small = as_rgb(shrunk(photo, 128))
-    on_sheet = sheet.chance(pixel_centres(*size_of(small))) > 0.5
-    around = cv2.dilate(on_sheet.astype(np.uint8), box(3)) == 0
-    sides = sum(edge.mean() > 0.6 for edge in (around[0], around[-1], around[:, 0], around[:, -1]))
-    if around.mean() < LEAST_DESK or sides < 2 or not on_sheet.any():
-        return False
-    desk, paper = np.median(small[around], axis=0), np.percentile(small[on_sheet], 75, axis=0)
-    if np.abs(desk - paper).max() < DESK_CONTRAST or desk.min() > SCANNER_LID[1]:
-        return False
-    return bool(desk.max() > SCANNER_LID[0] or (sides > 2 and survey.bend > SLIGHT_BEND))
-
-
-def _letters_in_rows(marks: np.ndarray) -> int:
-    """How many marks stand between two others of their size on one line."""
-    left, top, width, height, _ = marks.T
-    middle = top + height / 2
-    starts, ends = (np.column_stack([x, middle * ROW_STRICTNESS]) for x in (left, left + width))
-    in_row = np.ones(len(left), bool)
-    for own, others in ((starts, ends), (ends, starts)):
-        gap, other = KDTree(others).query(own, k=2)
-        itself = other[:, 0] == np.arange(len(left))
-        gap, other = np.where(itself, gap[:, 1], gap[:, 0]), np.where(itself, other[:, 1], other[:, 0])
-        in_row &= (gap < LETTER_GAP * height) & (np.abs(np.log(height[other] / height)) < LETTER_SPREAD)
-    return int(in_row.sum())
-
-
-def shows_writing(ink: np.ndarray, *, on_sheet: bool) -> bool:
-    """Whether flattened ink is print or, where a network saw a sheet, handwriting or ruling."""
-    marks = marks_of(ink)
-    if len(marks) >= FEWEST_MARKS:
-        if _letters_in_rows(marks) >= max(FEWEST_MARKS, ROW_SHARE * len(marks)):
-            return True
-        is_loose = marks[:, 4].sum() > LOOSE_SHARE * np.sum(ink > lines.MARK_LEVEL)
-        if on_sheet and is_loose and lines.orderliness(ink) > LOOSE_ORDER:
-            return True
-    return on_sheet and lines.orderliness(ink) > RULED[0] and lines.along_lines(ink).evidence > RULED[1]

@@ -6,9 +6,13 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.dewarp.warp import CORNERS, Warp
+from ocrmypdf_docrestore.imaging.resampling import as_rgb, shrunk
 
 VIEW_SIDE = 256  # pixels
+LIGHT_SIDE = 512  # pixels; the light is judged on a finer view
 VIEW_MARGIN = 0.07  # share of the sheet shown around it, so that an edge a little misplaced is still seen
+OVERSAMPLING = 350 / 256  # photo pixels to one of the view, as in the photos that the networks learnt from
+SMALLEST_SHEET = 0.015  # share of the frame; anything smaller has too few pixels to read
 BEND_BLUR = 0.06  # share of the sheet; a view follows broad bends and leaves creases for the network to see
 
 
@@ -27,6 +31,14 @@ class Source(IntEnum):
     CAMERA = 0
     SCANNER = 1
     NO_DOCUMENT = 2
+
+
+def view_of(photo: np.ndarray, view: Warp, side: int) -> np.ndarray:
+    """A square of RGBA bytes, neither blurred nor aliased. All four are 0 beyond the photo."""
+    area = max(cv2.contourArea(view(CORNERS[None])), SMALLEST_SHEET) * photo.shape[0] * photo.shape[1]
+    long_side = max(photo.shape[:2]) * OVERSAMPLING * side / area**0.5
+    small = shrunk(shrunk(photo, 2 * long_side), long_side)  # ends on an exact halving, which averages
+    return view.sample(cv2.cvtColor(as_rgb(small), cv2.COLOR_RGB2RGBA), (side, side))
 
 
 def with_margin(sheet: Warp, margin: float = VIEW_MARGIN) -> Warp:

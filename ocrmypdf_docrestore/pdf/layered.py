@@ -10,10 +10,9 @@ import pikepdf
 from pikepdf import Array, Dictionary, Name
 
 from ocrmypdf_docrestore.layers import Colour, Layering, Patches, Raster
+from ocrmypdf_docrestore.pdf.pdfium import INSET
 from ocrmypdf_docrestore.pdf.writing import shield
 
-INSET = 0.02
-"""Pixels. PDFium rounds an image's edges outwards, so the least error would stretch and blur it."""
 _KEPT_KEYS = ("/Metadata", "/OC", "/StructParent")
 """Entries that tie the image to the rest of the document and mean the same on a form."""
 

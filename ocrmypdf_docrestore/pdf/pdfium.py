@@ -12,6 +12,9 @@ import pypdfium2
 from ocrmypdf_docrestore.host import pdfium_lock
 from ocrmypdf_docrestore.refusal import RefusalError
 
+INSET = 0.02
+"""Pixels. PDFium rounds an image's edges outwards, so the least error would stretch and blur it."""
+
 
 class ImageError(RefusalError):
     """Why an image cannot be used."""

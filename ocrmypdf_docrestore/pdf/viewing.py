@@ -12,6 +12,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from ocrmypdf_docrestore.host import pdfium_lock
+from ocrmypdf_docrestore.pdf.pdfium import INSET
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ def drawn(source: bytes | Path, number: int, size: tuple[int, int]) -> np.ndarra
         with closing(bitmap):
             bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
             flags = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
-            raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, *size, 0, flags)
+            across, down = (np.array(size) - 2 * INSET) / page.get_size()
+            matrix, clip = raw.FS_MATRIX(across, 0, 0, down, INSET, INSET), raw.FS_RECTF(0, 0, *size)
+            raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, matrix, clip, flags)
             return bitmap.to_numpy().copy()
 
 

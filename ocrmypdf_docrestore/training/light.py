@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ocrmypdf_docrestore.dewarp.views import LIGHT_SIDE
 from ocrmypdf_docrestore.training import blocks, losses, renderer
 from ocrmypdf_docrestore.training.blocks import convolution
 from ocrmypdf_docrestore.training.renderer import Batch
@@ -16,7 +17,7 @@ EDGE_WEIGHTS = {1: 3.0, 4: 1.5, 16: 0.5}  # by pixels apart
 
 
 class LightNet(blocks.Network):
-    side = 512
+    side = LIGHT_SIDE
     outputs = ("shading", "paper")
     sources = (0.95, 0.05, 0)
     framing = staticmethod(renderer.flat_crop)

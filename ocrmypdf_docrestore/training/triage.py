@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ocrmypdf_docrestore.dewarp.views import Source
+from ocrmypdf_docrestore.dewarp.views import VIEW_SIDE, Source
 from ocrmypdf_docrestore.training import blocks, losses, renderer
 from ocrmypdf_docrestore.training.blocks import convolution
 from ocrmypdf_docrestore.training.renderer import Batch
@@ -48,7 +48,7 @@ class Encoder(nn.Module):
 
 
 class TriageNet(blocks.Network):
-    side = 256
+    side = VIEW_SIDE
     outputs = ("source", "paper")
     sources = (0.55, 0.33, 0.12)
     framing = staticmethod(renderer.whole_frame)

@@ -49,7 +49,7 @@ def main():
     parser.add_argument("--check", action="store_true")
     arguments, options = parser.parse_known_args()
     arguments.out.mkdir(exist_ok=True)
-    table, ratios = peers(arguments.shared), {}
+    table, ratios = peers(), {}
     print(f"{'against jbig2enc generic':36} pages    bytes  ours jbig2enc -s  minidjvu  core s/page  MB")
     for name in arguments.only or table:
         source, output = arguments.shared / f"corpus/bilevel/{name}.tif", arguments.out / f"{name}.pdf"

@@ -29,8 +29,9 @@ PRINT_SET = [
 PROGRAMS = Path(sys.executable).parent
 
 
-def peers(shared):
-    with (shared / "corpus/bilevel/PEERS.tsv").open() as table:
+def peers(folder="bilevel"):
+    """The bytes that other programs need for each file of a folder of the corpus."""
+    with (Path(__file__).with_name("peers") / f"{folder}.tsv").open() as table:
         return {Path(row["file"]).stem: row for row in csv.DictReader(table, delimiter="\t")}
 
 

@@ -1,10 +1,9 @@
-"""Measure layered pages: python -m tests.benchmarks.tone SHARED OUT [sizes ink marks speed ...]
+"""Measure layered pages: python -m tests.benchmarks.tone SHARED OUT [sizes ink speed ...]
 
 SHARED is the folder that holds corpus/. Results are written to OUT and reused from there.
 """
 
 import argparse
-import csv
 import subprocess
 import sys
 import time
@@ -21,7 +20,7 @@ from PIL import Image
 from ocrmypdf_docrestore.guard import Reader, Reading, Word
 from ocrmypdf_docrestore.layers import Scan, Separation
 from ocrmypdf_docrestore.layers.render import coverage_of
-from tests.judges.mark_sheet import Scene, pages_of
+from tests.benchmarks.common import peers
 from tests.layers.lookalikes import Sheet
 from tests.layers.pages import LINES, Page, ScriptedReader, layered
 
@@ -59,21 +58,13 @@ def sizes(shared: Path, out: Path) -> None:
     """Whole files with a text layer, against archive-pdf-tools."""
     for folder in (shared / "corpus/office", shared / "corpus/tone"):
         ratios = []
-        for row in csv.DictReader((folder / "PEERS.tsv").read_text().splitlines(), delimiter="\t"):
+        for row in peers(folder.name).values():
             has_text = subprocess.check_output(["pdftotext", folder / row["file"], "-"]).strip()
             flags = ["--redo-ocr"] * bool(has_text) + ["-l", "rus"] * row["file"].startswith("cyrillic")
             size = restored(folder / row["file"], out / row["file"], *flags).stat().st_size
             ratios.append(int(row["archive_pdf_tools"]) / size)
             print(f"{row['file']:36} {size:8} bytes  {ratios[-1]:.2f}x", flush=True)
         print(f"{folder.name}, geometric mean: {geometric_mean(ratios):.2f}x")
-
-
-def marks(shared: Path, out: Path) -> None:
-    """Marks that the whole job loses from 20 generated scans."""
-    for seed in range(7001, 7021):
-        scene, source = Scene("scan", seed), out / f"marks-{seed}.jpg"
-        source.write_bytes(scene.jpeg())
-        print(seed, scene.lost(pages_of(restored(source, source.with_suffix(".pdf")))), flush=True)
 
 
 def _sauvola(grey: np.ndarray, window: int, k: float) -> np.ndarray:
@@ -159,7 +150,7 @@ def lookalikes(shared: Path, out: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sizes, ink, marks, speed, words, lookalikes)}
+    parts = {part.__name__: part for part in (sizes, ink, speed, words, lookalikes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("out", type=Path)
