@@ -9,7 +9,6 @@ from ocrmypdf_docrestore.dewarp.views import Subject
 from ocrmypdf_docrestore.dewarp.warp import Warp
 
 SHORT_LINE = 0.2  # share of the text's width that a paragraph's last line leaves empty; more than an indent
-PRINTED = 0.35  # orderliness; the lines of handwriting and of forms end anywhere
 FEWEST_SHORT_LINES = 3  # to overrule left-to-right order
 SHORT_LINE_EXCESS = 2.5  # times as many as point the usual way
 
@@ -28,10 +27,11 @@ def starts_at_far_side(pages: list[np.ndarray]) -> bool:
     """Whether pages of ink, with their lines running across, are read from the right.
 
     A paragraph's short last line clings to the side where reading starts, and the first page lies on that
-    side too. That holds for Arabic as for English, and for a book photographed upside down.
+    side too. That holds for Arabic as for English, and for a book photographed upside down. Handwritten
+    lines end anywhere, and say nothing.
     """
     from_left = from_right = 0
-    for found in (lines.text_lines(page) for page in pages if lines.orderliness(page) > PRINTED):
+    for found in (lines.text_lines(page) for page in pages if lines.orderliness(page) > lines.PRINTED):
         if len(found):
             before = found[:, 0] - np.percentile(found[:, 0], 20)
             after = np.percentile(found[:, 1], 80) - found[:, 1]

@@ -116,14 +116,17 @@ def proposals(
         return
     working = shrunk(photo, WORKING_SIDE)
     glance = triage.Glance.of(working)
-    odds, no_document = glance.odds_of_photo(camera=camera, dpi=dpi), glance.chances[Source.NO_DOCUMENT]
-    if not always and (no_document > triage.NO_DOCUMENT or odds * triage.SHAPE_ODDS < triage.NEEDED_ODDS):
-        yield _untouched("no document was found" if no_document > triage.NO_DOCUMENT else "it is a flat scan")
+    no_document, may_be_scan = glance.chances[Source.NO_DOCUMENT], not (always or camera)
+    if not always and no_document > triage.NO_DOCUMENT:
+        yield _untouched("no document was found")
+        return
+    if may_be_scan and not glance.is_photo(dpi, curved=True, converging=True):  # whatever its shape
+        yield _untouched("it is a flat scan")
         return
     survey, finder = triage.Survey.of(working), Finder(working, model)
     sheet = finder.locate(glance.paper)
-    has_shape = survey.bend > triage.CURVED or (sheet and triage.converges(sheet.warp, size_of(working)))
-    if not (always or has_shape or odds >= triage.NEEDED_ODDS):
+    converging = sheet is not None and triage.converges(sheet.warp, size_of(working))
+    if may_be_scan and not glance.is_photo(dpi, curved=survey.bend > triage.CURVED, converging=converging):
         yield _untouched("it is a flat scan")
         return
 

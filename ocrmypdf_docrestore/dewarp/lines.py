@@ -35,6 +35,7 @@ SIDEWAYS_EXCESS = 1.15  # times the evidence; in doubt, as on graph paper, a pag
 LINE_LEVEL = 40  # of 255; a hairline drawn this small is pale
 LONGEST_WORD = 14 * GLYPH  # pixels
 STEEPEST_RULE = 0.025  # mean slope; the network leaves a rule that should be level no steeper than this
+PRINTED = 0.33  # orderliness; straight print has more, and handwriting less
 MARGIN_WEIGHT = 0.25  # a line's end is less exact than a match of profiles
 
 

@@ -24,7 +24,6 @@ from ocrmypdf_docrestore.imaging.resampling import shape_of, size_of, stretch
 FLAT_BEND = 0.012  # share of the page; the network finds up to this much bend in a sheet that has none
 SLOPE_NOISE = 0.006  # straightening lowers the mean slope of any text by this much, by following its letters
 NO_GAIN, CLEAR_GAIN = 0.94, 0.6  # shares of the mean slope on a plane that another map leaves
-STRAIGHT_PRINT = 0.03  # mean slope; straightened print has less, and handwriting more
 CLEARANCE = 0.015  # share of the page that is kept around writing at its edge
 MOST_ROOM = 0.1  # the same around writing far outside, whose own paper should come with it
 FARTHEST = 1.5  # pages beyond the sheet; perspective makes what is farther too large to show
@@ -100,8 +99,9 @@ def _lies_flat(page: PageMap, straightened: Warp) -> bool:
     )
     if on_plane < straight + SLOPE_NOISE:
         return True
-    # Handwriting wanders on flat paper too. Straightening it would bend whatever is drawn beside it.
-    return predicted > NO_GAIN * on_plane and straight > min(CLEAR_GAIN * on_plane, STRAIGHT_PRINT)
+    if lines.orderliness(lines.lettering(page.ink.drawn(straightened))) < lines.PRINTED:
+        return predicted > NO_GAIN * on_plane  # Handwriting wanders on flat paper too.
+    return predicted > on_plane and straight > CLEAR_GAIN * on_plane
 
 
 class Mapper:

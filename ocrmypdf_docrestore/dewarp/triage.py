@@ -1,6 +1,7 @@
 """Tell a photo of a document from a flat scan and from a photo of something else, and find the paper.
 
-A network gives the odds. The file's tags and resolution, curved lines and converging edges multiply them.
+A network gives the odds. Curved lines and the file's resolution change them. A camera's tags settle the
+matter, and so does perspective unless the resolution is a scanner's.
 """
 
 from __future__ import annotations
@@ -20,10 +21,9 @@ from ocrmypdf_docrestore.imaging.boxes import polygon
 from ocrmypdf_docrestore.imaging.resampling import outline, size_of
 
 NEEDED_ODDS = 2.0  # for a photo against a scan; in doubt an image is better left alone
-CAMERA_ODDS = 200.0  # A camera's tags multiply the odds by this,
-SCANNER_ODDS = 0.02  # and without them a scanner's resolution multiplies them by this.
+SCANNER_ODDS = 0.02  # A scanner's resolution multiplies the odds by this,
 SCANNER_DPI = (150, 200, 240, 300, 400, 600, 1200)
-SHAPE_ODDS = 20.0  # So do curved lines, or else converging edges.
+SHAPE_ODDS = 20.0  # and curved lines or converging edges by this.
 CURVED = 0.016  # Lines on a flat scan bend by 0.003, and by up to 0.013 on a creased receipt or handwriting.
 CONVERGING = 0.03  # share by which opposite edges differ in length; the network's error is under half of it
 NO_DOCUMENT, SURE_DOCUMENT = 0.8, 0.03  # Between these chances of no document, only clear writing makes one.
@@ -45,11 +45,12 @@ class Glance:
         (chances, paper), (again, turned) = ask("triage", view), ask("triage", view[::-1, ::-1])
         return cls((chances + again) / 2, (paper + turned[::-1, ::-1] > 1)[..., 0].astype(np.uint8))
 
-    def odds_of_photo(self, *, camera: bool, dpi: float | None) -> float:
-        """The odds against a scan, given whether the file has a camera's tags, and its resolution."""
+    def is_photo(self, dpi: float | None, *, curved: bool, converging: bool) -> bool:
+        """Whether an image of this resolution, without a camera's tags, is a photo rather than a scan."""
         is_scanners = dpi and np.isclose(dpi, SCANNER_DPI, rtol=0.01).any()
-        odds = self.chances[Source.CAMERA] / max(self.chances[Source.SCANNER], 1e-6)
-        return float(odds * (CAMERA_ODDS if camera else SCANNER_ODDS if is_scanners else 1))
+        odds = (SCANNER_ODDS if is_scanners else 1) * (SHAPE_ODDS if curved or converging else 1)
+        likely = odds * self.chances[Source.CAMERA] >= NEEDED_ODDS * self.chances[Source.SCANNER]
+        return bool(likely or (converging and not is_scanners))
 
     def pieces_beside(self, sheet: Warp) -> list[np.ndarray]:
         """A mask for each other piece of paper that lies wholly in the frame, the largest first."""

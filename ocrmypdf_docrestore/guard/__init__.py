@@ -12,6 +12,7 @@ from ocrmypdf_docrestore.guard.gate import (
 )
 from ocrmypdf_docrestore.guard.reader import Reader, ReadingError
 from ocrmypdf_docrestore.guard.reading import Box, Reading, Word, parse_hocr
+from ocrmypdf_docrestore.guard.rounds import Rounds
 
 __all__ = [
     "Box",
@@ -23,6 +24,7 @@ __all__ = [
     "Reader",
     "Reading",
     "ReadingError",
+    "Rounds",
     "UnfoldedPhoto",
     "Word",
     "check_codes",

@@ -63,6 +63,7 @@ LOST_IN_NEW_LIGHT = replace(LOST, scales=2, relit=True)
 LOST_IN_ONE_BIT = replace(LOST, faintest=0.2, kept_share=0.35, scales=1)
 ADDED = marks.Search(faintest=0.15, kept_share=0.35, scales=2, palest=0.3)
 """Tracing and tone curves make faint marks dark, so a mark is new only if the original has little of it."""
+EVERYWHERE = np.ones((1, 1), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,19 @@ class MappedPage:
 
 
 def check_page(
-    before: np.ndarray, after: np.ndarray, dpi: float, *, colour: bool = True, slack: float = 1.0
+    before: np.ndarray,
+    after: np.ndarray,
+    dpi: float,
+    *,
+    colour: bool = True,
+    slack: float = 1.0,
+    watched: np.ndarray = EVERYWHERE,
 ) -> list[Fault]:
     """Compare two uint8 grey or RGB pictures of the same area, in the same light. `dpi` is the first one's.
 
     Without `colour`, the user has asked for black and white: tints and hues may go, and strokes may not.
     A `slack` above 1 widens the limits, for pictures that a viewer has resampled since they were checked.
+    Outside the mask `watched`, which may have any size, the costly searches are left out.
     """
     side = max(size_of(before))
     size = scaled_size(size_of(before), min(side, max(side * PRINT_DPI / dpi, LEAST_SIDE)))
@@ -109,7 +117,9 @@ def check_page(
     search = replace(LOST if colour else LOST_IN_ONE_BIT, slack=slack)
     # A one-bit image has no faded strokes and no tones, and the bound on change is the finer test of it.
     shaded = colour and cv2.hasNonZero(cv2.inRange(as_grey(before[::3, ::3]), np.array(1), np.array(254)))
-    return _faults(_compare(old, new, dpi, inside, search, colour, shaded), size_of(before), apart=True)
+    return _faults(
+        _compare(old, new, dpi, inside, search, colour, watched, shaded), size_of(before), apart=True
+    )
 
 
 def check_codes(codes: Sequence[Code], after: np.ndarray, *, resampled: bool = False) -> list[Fault]:
@@ -133,7 +143,7 @@ class UnfoldedPhoto:
     """A photo as some maps lay it out, to be compared with any number of pages that have these maps."""
 
     outside: list[Fault]
-    pages: list[Callable[[np.ndarray], Findings]]
+    pages: list[Callable[[np.ndarray, np.ndarray], Findings]]
 
     @classmethod
     def of(
@@ -146,23 +156,23 @@ class UnfoldedPhoto:
         shown = photo if colour else as_grey(photo)
         return cls(outside, [_flat_page_check(shown, page, around, colour, slack) for page in pages])
 
-    def faults_of(self, pictures: Sequence[np.ndarray]) -> list[Fault]:
-        """Compare it with a picture of each page."""
+    def faults_of(self, pictures: Sequence[np.ndarray], watched: np.ndarray = EVERYWHERE) -> list[Fault]:
+        """Compare it with a picture of each page. `watched` is as for `check_page`."""
         return self.outside + [
             replace(fault, page=number)
             for number, (check, picture) in enumerate(zip(self.pages, pictures, strict=True))
-            for fault in _faults(check(picture), size_of(picture))
+            for fault in _faults(check(picture, watched), size_of(picture))
         ]
 
 
 def _flat_page_check(
     photo: np.ndarray, page: Mapped, around: Surroundings, colour: bool, slack: float
-) -> Callable[[np.ndarray], Findings]:
+) -> Callable[[np.ndarray, np.ndarray], Findings]:
     places = page.grid * size_of(photo)
     along, down = np.diff(places, axis=1)[:-1], np.diff(places, axis=0)[:, :-1]
     areas = along[..., 0] * down[..., 1] - along[..., 1] * down[..., 0]
     if not (areas > 0).all():  # a mirrored page is folded everywhere
-        return lambda _: [("folded", (~(areas > 0)).view(np.uint8))]
+        return lambda *_: [("folded", (~(areas > 0)).view(np.uint8))]
     # The comparison is as fine as the photo, however few pixels the page was given.
     width, height = size_of(page.pixels)
     inches = max(width, height) * np.sqrt(SHEET_AREA / (width * height))
@@ -177,7 +187,9 @@ def _flat_page_check(
     # What may be cropped off may also be whitened along the page's border.
     inside = cv2.dilate(writing, square(2)) | (sheet & _within(small, round(FLAT_RIM * max(small))))
     search = replace(LOST_IN_NEW_LIGHT if colour else LOST_IN_ONE_BIT, relit=True, scales=2, slack=slack)
-    return lambda picture: _compare(old, resized(picture, size), side / inches, inside, search, colour)
+    return lambda new, watched: _compare(
+        old, resized(new, size), side / inches, inside, search, colour, watched
+    )
 
 
 def _within(size: tuple[int, int], rim: int) -> np.ndarray:
@@ -192,13 +204,16 @@ def _compare(
     inside: np.ndarray,
     lost: marks.Search,
     colour: bool,
+    watched: np.ndarray,
     shaded: bool = False,
 ) -> Findings:
     """Ask every question of two pictures of one size, within a mask of any size. The answers are masks.
 
     Pictures that are `shaded` have grey levels, in the same light, and so their strokes can be compared.
     """
-    changed = shapes.changed_print(old, new, dpi, lost.slack)
+    changed = shapes.changed_print(
+        old, new, dpi, lost.slack, resized(watched, size_of(old[:: shapes.CELL, :: shapes.CELL]))
+    )
     changed &= cv2.erode(resized(inside, size_of(changed)), square(1), borderValue=(0,))
     fine: dict[Kind, np.ndarray] = {"changed": enlarge(changed, shapes.CELL, shape_of(old))}
     if shaded:
@@ -207,12 +222,12 @@ def _compare(
     side = max(max(shape_of(old)) * marks.DPI / dpi, LEAST_SIDE * marks.DPI / PRINT_DPI)
     old, new = shrunk(old, side), shrunk(new, side)
     cells = reduce(old, marks.CELL), reduce(new, marks.CELL)
-    counted = resized(inside, size_of(cells[0]))
+    counted, watched = (resized(mask, size_of(cells[0])) for mask in (inside, watched))
     ours, theirs = marks.pyramid(old, max(lost.scales, 2)), marks.pyramid(new, max(lost.scales, 2))
     added = replace(ADDED, relit=lost.relit, slack=lost.slack)
     found: dict[Kind, np.ndarray] = {
-        "lost": marks.missing(ours, theirs, lost, counted, rim=not lost.relit),
-        "added": marks.missing(theirs, ours, added, counted, rim=True),
+        "lost": marks.missing(ours, theirs, lost, counted, watched, rim=not lost.relit),
+        "added": marks.missing(theirs, ours, added, counted, watched, rim=True),
     }
     if colour:
         areas = 0 if lost.relit else tone.changed_areas(old, new, marks.CELL, lost.slack)

@@ -23,6 +23,7 @@ from ocrmypdf_docrestore.imaging.resampling import (
     shape_of,
     size_of,
     square,
+    touching,
 )
 
 DPI = 133
@@ -53,6 +54,9 @@ STROKE_MASS, STROKE_CELLS = 0.2, 3.9
 LEAST_WRITING = (0.5, 2.0, 1.3)
 """The mass of dark strokes, light strokes and outlines that must cross within 9 × 9 cells to be writing.
 Where creases meet, they stay below this."""
+LEAST_CURVE, TEXT_LINE = 1.8, 10
+"""On a smooth sheet, a whole outline is a mark if this much of its mass crosses, as in a half circle.
+Lines of text may break it for this many cells."""
 LEAST_FLAT_WRITING = (0.33, 2.0, 0.45)
 """The same for what a scan has lost away from print, where there are no creases to blame."""
 FAINT_CELL = 0.08
@@ -133,13 +137,17 @@ def pyramid(image: np.ndarray, scales: int) -> Pyramid:
     return planes
 
 
-def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, rim: bool) -> np.ndarray:
+def missing(
+    here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, watched: np.ndarray, rim: bool
+) -> np.ndarray:
     """Return a mask, with one element for each cell of the finest scale, of the marks that only `here` has.
 
     Every mark counts in the cells of the mask `inside`. With `rim`, writing counts in the other cells too.
+    Only the cells of the mask `watched` are searched.
     """
     found = np.zeros_like(inside)
-    least = np.divide(LEAST_WRITING, search.palest) * (_creasing(here, there, inside) if search.relit else 1)
+    creasing = _creasing(here, there, inside) if search.relit else 1
+    least = np.divide(LEAST_WRITING, search.palest) * creasing
     for scale, (ours, theirs) in enumerate(zip(here[: search.scales], there, strict=False)):
         counted = reduce(inside * np.uint8(255), 2**scale) == 255
         for index, plane in enumerate(ours):
@@ -149,6 +157,7 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
             limits = np.full(counted.shape, faintest, np.float32)
             if scale == 0 and not search.relit:
                 limits = np.maximum(limits, np.minimum(GRAIN_DEVIATIONS * plane.texture(), ROUGHEST))
+            limits[touching(watched, 2**scale) == 0] = np.inf
             _add_up(
                 (plane.pixels, plane.level, plane.span),
                 (other.pixels, other.level, other.span),
@@ -164,6 +173,8 @@ def missing(here: Pyramid, there: Pyramid, search: Search, inside: np.ndarray, r
             cells = _heavy(lines, grey, scale)
             if search.relit:
                 cells |= _writing(sums * counted, least)
+                if creasing < 1 and search.palest == 1:
+                    cells |= _curves(sums[:, OUTLINE] * counted)
             elif search.palest == 1 and scale <= 1:
                 faint = sums * (counted > _near_print(grey)) / np.maximum(sums[0] / FAINT_CELL, 1)
                 cells |= _writing(faint, np.array(LEAST_FLAT_WRITING))
@@ -192,6 +203,14 @@ def _writing(sums: np.ndarray, least: np.ndarray) -> np.ndarray:
             # A panel's corners give it away, and its straight sides are lost with them.
             found |= heavy_clusters(np.where(seeds, 1, 1e-9 * (mass > enough / 20)), square(1))
     return found
+
+
+def _curves(sums: np.ndarray) -> np.ndarray:
+    """Return a mask of the missing outlines that turn as they go. A fold is straight, and a shadow soft."""
+    some = (sums[0] > 0).view(np.uint8)
+    labels = np.asarray(cv2.connectedComponents(cv2.dilate(some, square(TEXT_LINE / 2)))[1], np.int32)
+    mass, _, *vector = (np.bincount(labels.ravel(), one.ravel()) for one in sums)
+    return some & (mass - np.hypot(*vector) >= np.maximum(LEAST_CURVE, 0.3 * mass))[labels]
 
 
 def _near_print(plane: Plane) -> np.ndarray:

@@ -32,8 +32,10 @@ RULE = 0.35
 """Inches. A line that is this long is a rule and no part of a letter."""
 
 
-def changed_print(before: np.ndarray, after: np.ndarray, dpi: float, slack: float) -> np.ndarray:
-    """Return a mask of the cells in which two pictures of one size both have print, but not the same."""
+def changed_print(
+    before: np.ndarray, after: np.ndarray, dpi: float, slack: float, watched: np.ndarray
+) -> np.ndarray:
+    """Return a mask of the `watched` cells in which two pictures both have print, but not the same."""
     before, after = as_grey(before), as_grey(after)
     (old, old_peak), (new, new_peak) = _ink(before, dpi), _ink(after, dpi)
     printed = cv2.min(old_peak, new_peak) > 255 * FAINTEST
@@ -42,6 +44,7 @@ def changed_print(before: np.ndarray, after: np.ndarray, dpi: float, slack: floa
         return inked.view(np.uint8)
     new = _matched(new, old, enlarge(inked.view(np.uint8), CELL, shape_of(old)))
     difference = lightest(blur(cv2.max(_beyond(old, new, dpi), _beyond(new, old, dpi)), 0.7), CELL) * inked
+    difference *= watched
     found = (difference > 255 * slack * DIFFERENT).view(np.uint8)
     suspects = np.argwhere(found)
     for row, column in suspects if len(suspects) <= MOST_SUSPECTS else ():
@@ -78,6 +81,8 @@ def _point_has_changed(old: np.ndarray, new: np.ndarray, y: int, x: int, dpi: fl
 
 def _patch(grey: np.ndarray, y: int, x: int, rows: int, columns: int) -> np.ndarray:
     """Return the pixels within these distances of (y, x), repeating the border where they lie beyond it."""
+    if rows <= y < len(grey) - rows and columns <= x < grey.shape[1] - columns:
+        return grey[y - rows : y + rows + 1, x - columns : x + columns + 1].astype(np.float32)
     down, across = np.arange(y - rows, y + rows + 1), np.arange(x - columns, x + columns + 1)
     return grey[np.ix_(down.clip(0, len(grey) - 1), across.clip(0, grey.shape[1] - 1))].astype(np.float32)
 

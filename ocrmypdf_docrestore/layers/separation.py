@@ -1,6 +1,6 @@
 """Split a page once, then build layerings from it that spend more bytes where a plan says so."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
@@ -73,6 +73,8 @@ class Separation:
     """The mask of the cells in which nothing was traced, because they have shades."""
     unclear: np.ndarray
     """The care of each cell in which a stencil would join blurred letters, or break the waist of an 8."""
+    _patches: dict[tuple[int, bytes], list[Patches]] = field(default_factory=dict, repr=False)
+    """The patches that were coded so far, by their step and cells. A round of mending changes few."""
 
     @classmethod
     def of(cls, scan: Scan, *, proofread: bool = True) -> "Separation":
@@ -154,11 +156,11 @@ class Separation:
 
     def build(self, plan: Plan) -> Layering:
         """Return the layers that the plan asks for."""
-        scan, paper = self.scan, self.paper.cells
+        scan = self.scan
         own, fine = plan.cells(Care.PIXELS), plan.cells(Care.FINE)
         # The coarser patches reach under the rims of the finer ones.
         coarse = own & cv2.dilate(own & ~fine, square(1))
-        patches = jpeg_patches(scan, coarse, paper, PIXELS_STEP) + jpeg_patches(scan, fine, paper, FINE_STEP)
+        patches = self._jpeg_patches(coarse, PIXELS_STEP) + self._jpeg_patches(fine, FINE_STEP)
         patches += exact_patches(scan, plan.cells(Care.EXACT))
         covered = cv2.erode(enlarge(own, CELL, shape_of(scan.grid)), square(1))
         close = self._on_stencil(enlarge(plan.cells(Care.CLOSE), CELL, shape_of(scan.grid)))
@@ -167,6 +169,11 @@ class Separation:
         return Layering(
             scan.shape, self._paper, stencils, self._marks(plan, covered), self.rules, tuple(patches)
         )
+
+    def _jpeg_patches(self, cells: np.ndarray, step: int) -> list[Patches]:
+        if (key := (step, cells.tobytes())) not in self._patches:
+            self._patches[key] = jpeg_patches(self.scan, cells, self.paper.cells, step)
+        return self._patches[key]
 
     @cached_property
     def _paper(self) -> Colour | Raster:

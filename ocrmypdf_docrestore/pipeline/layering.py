@@ -43,35 +43,49 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     plan = separation.cheapest_plan().given(
         (code.box for code in original.codes if code.is_delicate), Care.FINE
     )
-    layering, plan = _mended(original, separation, plan, propose)
-    if not layering.stencils:
-        return layering
+    layering = propose(separation, plan)
+    if faults := original.faults_of(render(layering)):
+        plan = _mended_plan(plan, faults, 0)
+        layering = propose(separation, plan)
+    plain, plan = _ink_alone(original, separation, plan, layering, proofreader, propose)
+    checked = plain or (None if faults else layering)
+    layering = plain or layering
+    # A word that reads differently gets a better stencil, and if that does not help, its own pixels.
+    words = proofreader.sure_words() if layering.stencils else []
+    while words := proofreader.misread(
+        layering, [word for word in words if plan.traces(proofreader.box_of(word))]
+    ):
+        plan = plan.raised(map(proofreader.box_of, words), FOR_PRINT)
+        layering = propose(separation, plan)
+    return layering if layering is checked else _mended(original, separation, plan, layering, propose)
 
+
+def _ink_alone(
+    original: Original,
+    separation: Separation,
+    plan: Plan,
+    layering: Layering,
+    proofreader: Proofreader,
+    propose: Propose,
+) -> tuple[Layering | None, Plan]:
+    """Return the page as black ink on white, if that passes the gate, and the plan for its stencil."""
     plain = ink_alone(separation, layering, proofreader.plain_words())
     if plain and (faults := original.faults_of(render(plain))):  # a closer stencil may do without the layers
         plan = plan.given((fault.box for fault in faults), Care.CLOSE)
         plain = ink_alone(separation, propose(separation, plan), proofreader.plain_words())
         plain = None if plain and original.faults_of(render(plain)) else plain
-    layering = plain or layering
-    # A word that reads differently gets a better stencil, and if that does not help, its own pixels.
-    words = proofreader.sure_words()
-    while words := proofreader.misread(
-        layering, [word for word in words if plan.traces(proofreader.box_of(word))]
-    ):
-        plan = plan.raised(map(proofreader.box_of, words), FOR_PRINT)
-        layering, plan = _mended(original, separation, plan, propose)
-    return layering
+    return plain, plan
 
 
 def _mended(
-    original: Original, separation: Separation, plan: Plan, propose: Propose
-) -> tuple[Layering, Plan]:
-    """Return the first layers that pass, with their plan, spending more on each fault in turn."""
-    for rounds in range(MENDING_ROUNDS):
-        layering = propose(separation, plan)
+    original: Original, separation: Separation, plan: Plan, layering: Layering, propose: Propose
+) -> Layering:
+    """Return `layering`, which follows `plan`, or the first dearer one that passes."""
+    for rounds in range(1, MENDING_ROUNDS):
         if not (faults := original.faults_of(render(layering))):
-            return layering, plan
+            return layering
         plan = _mended_plan(plan, faults, rounds)
+        layering = propose(separation, plan)
     raise _refusal(faults)
 
 

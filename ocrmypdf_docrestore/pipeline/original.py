@@ -1,6 +1,6 @@
 """A grey or colour page as it came, which the gate compares with whatever is proposed in its place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from ocrmypdf_docrestore.guard import (
     Code,
     Fault,
     MappedPage,
+    Rounds,
     UnfoldedPhoto,
     check_codes,
     check_page,
@@ -32,21 +33,23 @@ class Original:
         """The barcodes that decode on the page."""
         return find_codes(self.pixels, self.dpi) if self.known_codes is None else self.known_codes
 
-    @cached_property
-    def _unfolded(self) -> UnfoldedPhoto | None:
-        if self.photo is None:
-            return None
-        photo, grid = self.photo
-        return UnfoldedPhoto.of(photo, [MappedPage(self.pixels, self.dpi, grid)], colour=self.colour)
-
     def faults_of(self, drawn: np.ndarray) -> list[Fault]:
         """Return where `drawn`, the page as it would be stored, fails the gate.
 
         Two changes that each pass can fail together, so a flattened page is also held against its photo.
         """
-        faults = check_page(self.pixels, drawn, self.dpi, colour=self.colour)
-        faults += check_codes(self.codes, drawn)
-        if faults or self._unfolded is None:
-            return faults
-        faults = self._unfolded.faults_of([drawn])
-        return [fault for fault in faults if fault.page == 0]  # what lies outside was settled with the map
+        faults = self._against_page.faults_of(drawn) + check_codes(self.codes, drawn)
+        return faults if faults or self.photo is None else self._against_photo.faults_of(drawn)
+
+    @cached_property
+    def _against_page(self) -> Rounds:
+        pixels, dpi, colour = self.pixels, self.dpi, self.colour
+        return Rounds(lambda drawn, watched: check_page(pixels, drawn, dpi, colour=colour, watched=watched))
+
+    @cached_property
+    def _against_photo(self) -> Rounds:
+        assert self.photo is not None
+        photo, grid = self.photo
+        unfolded = UnfoldedPhoto.of(photo, [MappedPage(self.pixels, self.dpi, grid)], colour=self.colour)
+        on_page = replace(unfolded, outside=[])  # what lies outside was settled with the map
+        return Rounds(lambda drawn, watched: on_page.faults_of([drawn], watched))

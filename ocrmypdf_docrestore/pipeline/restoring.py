@@ -8,7 +8,7 @@ import numpy as np
 
 from ocrmypdf_docrestore.audit import previews
 from ocrmypdf_docrestore.glyphs import Page
-from ocrmypdf_docrestore.guard import Difference, Fault, check_page
+from ocrmypdf_docrestore.guard import Difference, Fault, Rounds, check_page
 from ocrmypdf_docrestore.imaging.boxes import padded, scaled
 from ocrmypdf_docrestore.jbig2 import Bitmaps
 from ocrmypdf_docrestore.layers import render
@@ -105,7 +105,8 @@ def _gate(image: Opened, sheet: Page) -> Callable[[np.ndarray], list[Fault]]:
     """Return a function from new ink for the sheet to the page's faults, in the sheet's pixels."""
     if not (layering := image.layering) or image.source.settings.color == "bilevel":
         scan = sheet.scan.unpack() - np.uint8(1)  # ink becomes 0, and paper wraps round to 255
-        return lambda ink: check_page(scan, ink - np.uint8(1), sheet.dpi)
+        rounds = Rounds(lambda drawn, watched: check_page(scan, drawn, sheet.dpi, watched=watched))
+        return lambda ink: rounds.faults_of(ink - np.uint8(1))
     original = replace(image.source.original(), known_codes=image.codes)
     scale = sheet.shape[0] / layering.shape[0]
 

@@ -78,7 +78,7 @@ def typeset(text: tuple[str, ...]) -> np.ndarray:
     return textures.tinted(np.asarray(page, np.float32) / 255, PAPER)
 
 
-def _photograph(seed: int, page: np.ndarray, relief: np.ndarray, angles: tuple[int, ...], area: int) -> Photo:
+def photograph(seed: int, page: np.ndarray, relief: np.ndarray, angles: tuple[int, ...], area: int) -> Photo:
     rng, aspect = np.random.default_rng(seed), page.shape[1] / page.shape[0]
     sheet, margins = Sheet(aspect, bound=aspect > 1), np.full((2, 2), 0.07)
     scene = scenes.arrange(sheet, relief, np.array(angles), 1.5 * max(aspect, 1), margins)
@@ -103,7 +103,7 @@ def folded_letter(seed: int = 11, area: int = 3_000_000) -> Photo:
     height = 0.025 * np.sin(7 * flat[..., 0] + 2 * flat[..., 1] + 1) + 0.05 * surfaces.facets(rng, flat, 4)
     for place, strength in ((1 / 3, 0.3), (2 / 3, -0.3)):
         height += surfaces.fold(rng, flat, np.pi / 2, place, strength)
-    return _photograph(seed, typeset(HARBOUR), height, (18, -10, 8), area)
+    return photograph(seed, typeset(HARBOUR), height, (18, -10, 8), area)
 
 
 def open_book(seed: int = 4, area: int = 4_000_000) -> Photo:
@@ -111,7 +111,7 @@ def open_book(seed: int = 4, area: int = 4_000_000) -> Photo:
     page = np.hstack([typeset(HARBOUR), typeset(ORCHARD)])
     distance = np.abs(surfaces.flat_mesh(page.shape[1] / page.shape[0])[..., 0])
     height = 0.14 * (1 - np.exp(-distance / 0.17)) - 0.2 * distance**2
-    return _photograph(seed, page, height, (16, 3, -3), area)
+    return photograph(seed, page, height, (16, 3, -3), area)
 
 
 def write_examples(folder: Path) -> None:

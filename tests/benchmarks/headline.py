@@ -36,9 +36,7 @@ def job(source, name, *options):
 def both_jobs(source):
     (plain, base), (ours, seconds) = job(source, "plain"), job(source, "ours", "--docrestore")
     ratio = plain.stat().st_size / ours.stat().st_size
-    print(
-        f"  the file is {ratio:.1f} times smaller than plain OCRmyPDF's, in {seconds / base:.2f} times the time"
-    )
+    print(f"  the file is {ratio:.1f} times smaller than OCRmyPDF's, in {seconds / base:.2f} times the time")
     return ours
 
 

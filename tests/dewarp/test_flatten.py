@@ -1,16 +1,19 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from ocrmypdf_docrestore.dewarp import FlatPage, Model, flatten, load_model, proposals
 from ocrmypdf_docrestore.dewarp.model import SHIPPED, Sighting
 from ocrmypdf_docrestore.dewarp.sheets import Finder
 from ocrmypdf_docrestore.dewarp.warp import Warp, pixel_centres
 from ocrmypdf_docrestore.imaging.resampling import as_grey, shrunk, size_of
-from ocrmypdf_docrestore.training import examples, textures
+from ocrmypdf_docrestore.training import examples, surfaces, textures
 from tests.dewarp.scenes import fixture, flat_page, ink_shift
+from tests.judges import mark_sheet
 
 
 def flattened(photo: np.ndarray, *, always: bool = False):
@@ -105,10 +108,34 @@ def test_a_flat_sheet_is_not_bent_and_its_chart_keeps_its_slope():
     assert rise_of_chart(truth, result.pages[0]) == pytest.approx(0.08, abs=0.01)
 
 
+def test_a_chart_on_a_curled_sheet_keeps_its_slope():
+    curl = -0.35 * surfaces.flat_mesh(examples.PAGE_SIZE[0] / examples.PAGE_SIZE[1])[..., 0] ** 2
+    photo = examples.photograph(1, charted() / np.float32(255), curl, (18, -10, 8), 1_500_000)
+    result = flattened(photo.pixels)
+    assert result.method == "asymcnet and lines"
+    assert rise_of_chart(Warp.through(photo.grid), result.pages[0]) == pytest.approx(0.08, abs=0.007)
+
+
+def test_a_slip_beside_the_sheet_becomes_a_page_at_the_same_scale():
+    sheet, slip = flattened(np.asarray(Image.open(io.BytesIO(mark_sheet.Scene("photo", 3).jpeg())))).pages
+    assert len(sheet.pixels) / sheet.dpi == pytest.approx(11.35, abs=0.5)
+    assert np.array(size_of(slip.pixels)) / slip.dpi == pytest.approx((2.85, 3.5), abs=0.4)
+
+
+def test_a_sheet_of_few_pixels_keeps_its_soft_edged_portrait():
+    page = flat_page().copy()
+    page[1400:1900, 200:600] = cv2.resize(
+        np.random.default_rng(0).integers(40, 200, (5, 4, 1), np.uint8), (400, 500)
+    )[..., None]
+    (flat,) = flattened(shrunk(photographed(page, (110, 80, 50), 0.06)[0], 450), always=True).pages
+    before, after = (cv2.resize(as_grey(one), (149, 210))[146:184, 26:54] for one in (page, flat.pixels))
+    assert np.corrcoef(before.ravel(), after.ravel())[0, 1] > 0.8
+    assert after.mean() < 1.25 * before.mean()
+
+
 @pytest.mark.parametrize(
     ("desk", "evidence", "is_photo"),
     [
-        ((150, 40, 40), {}, True),
         ((150, 40, 40), {"dpi": 200}, False),
         ((10, 10, 10), {}, False),
         ((10, 10, 10), {"camera": True}, True),
@@ -117,6 +144,10 @@ def test_a_flat_sheet_is_not_bent_and_its_chart_keeps_its_slope():
 def test_resolution_and_camera_tags_decide_about_a_square_sheet(desk, evidence, is_photo):
     photo, _ = photographed(charted(), desk, 0)
     assert bool(next(proposals(photo, load_model(None), always=False, **evidence)).pages) == is_photo
+
+
+def test_a_scanners_resolution_does_not_hide_a_clear_photo():
+    assert next(proposals(fixture("photo.jpg"), load_model(None), always=False, dpi=300)).pages
 
 
 def test_a_tilted_sheet_on_black_is_a_photo():

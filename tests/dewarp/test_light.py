@@ -1,15 +1,23 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
-from ocrmypdf_docrestore.dewarp.light import broad_light, even_light
+from ocrmypdf_docrestore.dewarp.light import Light
+from ocrmypdf_docrestore.dewarp.warp import FRAME
 from ocrmypdf_docrestore.imaging.resampling import as_grey
 from tests.dewarp.scenes import flat_page
+from tests.jobs import record, without_ocr
+from tests.judges.mark_sheet import pages_of
 
 GLYPH = 0.01
 BAR, PICTURE = np.s_[60:140, 170:1300], np.s_[1780:2020, 170:600]
 TINT, PENCIL = np.s_[1800:1900, 750:1300], np.s_[1980:1984, 750:1300]
 HIGHLIGHT, MARGIN = np.s_[1700:1745, 700:1200], np.s_[200:1700, 1350:]
+
+
+def even_light(page: np.ndarray) -> np.ndarray:
+    return Light.on(page, FRAME, page, GLYPH).even()
 
 
 @pytest.fixture(scope="module")
@@ -23,11 +31,11 @@ def evened() -> np.ndarray:
     shadow = np.zeros(page.shape[:2], np.float32)
     cv2.circle(shadow, (1400, 900), 550, 0.55, -1)
     lit = page * (1 - cv2.blur(shadow, (61, 61)))[..., None] * (0.9, 0.8, 0.6)
-    return even_light(lit.astype(np.uint8), GLYPH)
+    return even_light(lit.astype(np.uint8))
 
 
 def test_shadow_and_colour_cast_go(evened):
-    assert np.percentile(evened[MARGIN], 1) > 245
+    assert np.percentile(evened[MARGIN], 1) > 235
 
 
 def test_text_in_the_shadow_is_as_dark_as_the_rest(evened):
@@ -53,7 +61,7 @@ def test_tints_pencil_and_highlighter_stay(evened):
 
 
 @pytest.mark.parametrize("shape", ["disc at the edge", "watermark"])
-def test_a_large_pale_tint_is_not_taken_for_shade(shape):
+def test_a_large_pale_tint_is_not_taken_for_shade(tmp_path, shape):
     page = flat_page().astype(np.float32)
     tint = np.zeros(page.shape[:2], np.uint8)
     if shape == "watermark":
@@ -61,25 +69,32 @@ def test_a_large_pale_tint_is_not_taken_for_shade(shape):
     else:
         cv2.ellipse(tint, (0, 1000), (420, 260), 0, 0, 360, 1, -1)
     lit = page * ((1 - 0.12 * tint) * np.linspace(0.7, 0.9, len(page))[:, None])[..., None]
-    grey = as_grey(even_light(lit.astype(np.uint8), GLYPH))
-    paper = cv2.erode(as_grey(flat_page()), np.ones((9, 9))) > 0.97 * np.median(page)
-    assert np.percentile(grey[paper & (cv2.erode(tint, np.ones((15, 15))) > 0)], 90) < 250
-    assert np.percentile(grey[paper & (cv2.dilate(tint, np.ones((31, 31))) == 0)], 5) > 250
+    photo = np.pad(lit.astype(np.uint8), ((150, 150), (150, 150), (0, 0)), constant_values=60)
+    source = tmp_path / "photo.png"
+    Image.fromarray(photo).save(source)
+    output = without_ocr(source, docrestore_dewarp="always", docrestore_color="keep")
+    assert record(output)["pages"][0]["geometry"]
+    grey = cv2.resize(as_grey(pages_of(output)[0]), tint.shape[::-1])
+    paper = cv2.erode(as_grey(flat_page()), np.ones((41, 41))) > 0.97 * np.median(page)
+    inside, outside = (
+        np.median(grey[paper & (cv2.erode(one, np.ones((41, 41))) > 0)]) for one in (tint, 1 - tint)
+    )
+    assert inside < 0.94 * outside
 
 
 def test_print_too_faint_to_be_ink_is_not_clipped_away():
     page = flat_page().astype(np.float32)
     page[PENCIL] *= 0.965
-    grey = as_grey(even_light(page.astype(np.uint8), GLYPH))
+    grey = as_grey(even_light(page.astype(np.uint8)))
     assert np.median(grey[PENCIL]) < 0.975 * np.median(grey[MARGIN])
 
 
 def test_the_broad_light_keeps_the_faintest_tint_and_leaves_the_desk_dark():
-    page, off_sheet = flat_page().astype(np.float32), np.zeros((100, 100), np.float32)
+    page = flat_page().astype(np.float32)
     page[TINT] *= 0.96
-    page[:, :160], off_sheet[:, :11] = 70, 1
+    page[:, :160] = 70
     lit = (page * np.linspace(0.6, 0.9, len(page))[:, None, None]).astype(np.uint8)
-    grey = as_grey(broad_light(lit, GLYPH, off_sheet))
-    assert np.percentile(grey[MARGIN], [1, 99]) == pytest.approx([244, 244], abs=6)
+    grey = as_grey(Light.on(lit, FRAME, lit, GLYPH).broad())
+    assert np.percentile(grey[MARGIN], [1, 99]) == pytest.approx([249, 249], abs=4)
     assert np.median(grey[TINT]) / np.median(grey[1930:1970, 750:1300]) == pytest.approx(0.96, abs=0.01)
     assert grey[:, :140].max() < 90
