@@ -57,7 +57,7 @@ def _untouched(*reasons: str) -> Flattening:
 def _develop(photo: np.ndarray, page: PageMap, relight: Relight | None) -> FlatPage:
     """Sample the photo once, through the very grid that the page carries as its map, and even the light."""
     seen = page_size(page.warp, size_of(photo))
-    sheet = paper_inches(seen, page.beside and page_size(page.beside, size_of(photo)))
+    sheet = paper_inches(seen, page_size(page.beside, size_of(photo)) if page.beside else None)
     native = max(seen) / max(sheet)
     inches = np.multiply(sheet, np.subtract(page.window[2:], page.window[:2]))
     dpi = min(round(float(np.clip(native, *DPI_RANGE))), int(LONGEST_PAGE / max(inches)))

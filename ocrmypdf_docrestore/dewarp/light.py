@@ -15,7 +15,16 @@ from ocrmypdf_docrestore.dewarp.images import box, closed
 from ocrmypdf_docrestore.dewarp.model import ask
 from ocrmypdf_docrestore.dewarp.views import LIGHT_SIDE, VIEW_MARGIN, view_of, with_margin
 from ocrmypdf_docrestore.dewarp.warp import CORNERS, Warp
-from ocrmypdf_docrestore.imaging.resampling import as_grey, as_rgb, blur, reduce, resized, shrunk, size_of
+from ocrmypdf_docrestore.imaging.resampling import (
+    as_grey,
+    as_rgb,
+    blur,
+    per_channel,
+    reduce,
+    resized,
+    shrunk,
+    size_of,
+)
 
 SURVEY_SIDE = 640  # pixels; the light is worked out at this size, which still follows a crease
 STROKE = 1.6  # letter heights; marks thinner than this are text
@@ -31,6 +40,10 @@ WHITE = 252  # The paper is brought to this level, which leaves room for its gra
 WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels are mostly noise
 SHARPENING = 0.6  # share of the fine detail that is added again, to undo the lens and the resampling
 SHARPENING_RADIUS = 0.12  # letter heights
+RADIUS_LIMITS = (1, 3)  # pixels
+NOISE_WINDOW = 0.03  # share of the page; somewhere within this there is bare paper, which shows the noise
+NOISE_DEVIATIONS = (1.2, 2.2)  # Detail of so many times the quietest nearby is all noise, and all print.
+MOST_NOISE = 12  # quarters of a level; what has more detail all over is a picture or dense print
 KNEE = 0.95  # of its ground; a lighter tone is grain or the faintest of marks, and stays as it is
 INK_LEVEL = 0.8  # of its ground; darker pixels are ink
 STROKE_TONE = 0.25  # of its ground; the middle of a typical stroke is darkened to this
@@ -62,9 +75,9 @@ class Light:
             total = total * resized(seen, size_of(view))
         shading, paper = (_WITHOUT_MARGIN.sample(one, size_of(small)) for one in (total, paper))
         blank = closed(cv2.transform(small, balance), stroke)
-        logs = (cv2.log(one + np.float32(DARKEST)) for one in (255 * shading, blank))
+        shading, blank = (cv2.log(one + np.float32(DARKEST)) for one in (255 * shading, blank))
         page = cv2.transform(page, balance) if page.ndim == 3 else page
-        return cls(page, *logs, paper >= min(0.5, np.median(paper)), glyph)
+        return cls(page, shading, blank, paper >= min(0.5, np.median(paper)), glyph)
 
     def broad(self) -> np.ndarray:
         """Divide out only the gentle changes of the light, which leaves every edge as it is."""
@@ -80,8 +93,8 @@ class Light:
         depth = as_grey(cv2.absdiff(shading, _smooth(shading, FOLD * SURVEY_SIDE)))
         doubt = RELIEF * _smooth(cv2.dilate(depth, box(GUIDE_WINDOW)), GUIDE_WINDOW)[..., None]
         even, ground = self._divided(shading + np.clip(self.blank - shading, -doubt, doubt))
-        soft = cv2.GaussianBlur(even, (0, 0), np.clip(SHARPENING_RADIUS * self.glyph * max(even.shape), 1, 3))
-        return _darkened(cv2.addWeighted(even, 1 + SHARPENING, soft, -SHARPENING, 0), ground)
+        radius = float(np.clip(SHARPENING_RADIUS * self.glyph * max(even.shape), *RADIUS_LIMITS))
+        return _darkened(_crisp(even, radius), ground)
 
     def _levelled(self, shading: np.ndarray) -> np.ndarray:
         """Return the shading at the level at which the usual paper is white."""
@@ -118,6 +131,25 @@ def _guided(shading: np.ndarray, guide: np.ndarray) -> np.ndarray:
     level, usual = mean(guide), mean(shading)
     slope = (mean(guide * shading) - level * usual) / (mean(guide * guide) - level * level + GUIDE_NOISE**2)
     return mean(slope) * guide + mean(usual - slope * level)
+
+
+def _crisp(page: np.ndarray, radius: float) -> np.ndarray:
+    """Sharpen the detail that stands out of the sensor's noise, and smooth the rest, in two bands."""
+    soft = blur(page, radius)
+    broad = _smooth(soft, 4 * radius)
+    result = broad.astype(np.int16)
+    for fine, coarse, gain, cell in ((page, soft, 1 + SHARPENING, 2), (soft, broad, 1, 4)):
+        detail = cv2.subtract(fine, coarse, dtype=cv2.CV_16S)
+        strength = blur(
+            reduce(as_grey(cv2.convertScaleAbs(detail, alpha=4)), cell).astype(np.float32), radius
+        )
+        spots = reduce(strength, 4)
+        window = NOISE_WINDOW * max(spots.shape)
+        noise = resized(blur(cv2.erode(blur(spots, 1), box(window)), window / 3), size_of(strength)) + 0.5
+        share = (strength / noise.clip(max=MOST_NOISE) - NOISE_DEVIATIONS[0]) / np.ptp(NOISE_DEVIATIONS)
+        weight = per_channel(resized(cv2.convertScaleAbs(share.clip(0, 1), alpha=255), size_of(page)), page)
+        result += cv2.multiply(detail, weight, scale=gain / 255, dtype=cv2.CV_16S)
+    return cv2.add(result, 0, dtype=cv2.CV_8U)
 
 
 def _darkened(page: np.ndarray, ground: np.ndarray) -> np.ndarray:

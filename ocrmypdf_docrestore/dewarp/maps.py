@@ -73,7 +73,7 @@ def _without_charts(photo: np.ndarray, ink: Ink, page: Warp) -> np.ndarray | Non
     x, y = (page(places)[sloping.T if ink.sideways else sloping] * size_of(photo)).astype(int).T
     hidden, width = np.zeros(photo.shape[:2], np.uint8), ink.glyph * max(photo.shape)
     hidden[y.clip(0, len(photo) - 1), x.clip(0, photo.shape[1] - 1)] = 1
-    hidden = cv2.dilate(hidden, box(width))
+    cv2.dilate(hidden, box(width), dst=hidden)
     return cv2.copyTo(stretch(fill_in(photo, 1 - hidden, 4), shape_of(photo)), hidden, photo.copy())
 
 

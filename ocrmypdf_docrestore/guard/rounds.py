@@ -25,7 +25,7 @@ class Rounds:
 
     def faults_of(self, picture: np.ndarray) -> list[Fault]:
         """Check the picture where it differs from the last one, and where that failed."""
-        watched = EVERYWHERE
+        watched: np.ndarray = EVERYWHERE
         if self._last and self._last[0].shape == picture.shape:
             changed = touching(cv2.absdiff(picture, self._last[0]), CELL)
             changed = changed if changed.ndim == 2 else changed.max(axis=2)

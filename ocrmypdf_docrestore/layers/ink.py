@@ -159,8 +159,10 @@ def cut_plainly(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing |
     smooth, gain = blur(darkness, PLAIN_BLUR), PLAIN_GAIN * 255 / strokes.level
     half = PLAIN_SHARE * (strokes.level if is_resolved else max(strokes.level, PRINTED_BLACK))
     crests = cv2.convertScaleAbs(cv2.dilate(smooth, square(strokes.edge * dpi / 2)), alpha=CREST_SHARE)
-    levels = (min(round(max(level, strokes.grain)), 255) for level in (PALEST_CREST * strokes.level, half))
-    field = cv2.addWeighted(smooth, gain, crests.clip(*levels), -gain, THRESHOLD)
+    least, most = (
+        min(round(max(level, strokes.grain)), 255) for level in (PALEST_CREST * strokes.level, half)
+    )
+    field = cv2.addWeighted(smooth, gain, crests.clip(least, most), -gain, THRESHOLD)
     field = at_stencil_size(field, dpi, cv2.INTER_CUBIC)
     return Tracing((field > THRESHOLD).view(np.uint8), field)
 

@@ -13,29 +13,22 @@ from scipy.ndimage import zoom
 
 KEY = "/DocRestoreMap"
 POINTS, STEPS = 33, 2048
-SHARP_BEND = 0.1
-"""A map whose slope changes by less than this share from one cell to the next is found without a hint."""
 
 
 def leave_map(pdf: pikepdf.Pdf, number: int, grid: np.ndarray) -> None:
-    """Store the map of page `number`, if it bends sharply, as it does at a book's gutter or in a crumple."""
+    """Store the map of page `number`."""
     rough = zoom(grid, (POINTS / grid.shape[0], POINTS / grid.shape[1], 1), order=1, mode="nearest")
-    slopes, bends = (
-        [np.linalg.norm(np.diff(rough, order, axis), axis=2) for axis in (0, 1)] for order in (1, 2)
-    )
-    if any(bend.max() > SHARP_BEND * np.median(slope) for slope, bend in zip(slopes, bends, strict=True)):
-        steps = np.diff(np.diff(np.round(rough * STEPS), axis=0, prepend=0), axis=1, prepend=0)
-        point = [pikepdf.Name(KEY), pikepdf.Dictionary(Steps=pikepdf.String(steps.astype("<i2").tobytes()))]
-        page = pdf.pages[number]
-        page.contents_add(pikepdf.unparse_content_stream([(point, pikepdf.Operator("DP"))]))
-        page.contents_coalesce()
+    steps = np.diff(np.diff(np.round(rough * STEPS), axis=0, prepend=0), axis=1, prepend=0)
+    point = [pikepdf.Name(KEY), pikepdf.Dictionary(Steps=pikepdf.String(steps.astype("<i2").tobytes()))]
+    pdf.pages[number].contents_add(pikepdf.unparse_content_stream([(point, pikepdf.Operator("DP"))]))
+    pdf.pages[number].contents_coalesce()
 
 
 def map_of(page: pikepdf.Page) -> np.ndarray | None:
     """Return the stored map, or None if there is none or it is damaged."""
     try:
-        points = (operands for operands, _ in pikepdf.parse_content_stream(page, "DP") if operands[0] == KEY)
-        data = page.obj[KEY].read_bytes() if KEY in page.obj else bytes(next(points)[1].Steps)
+        points = (one.operands for one in pikepdf.parse_content_stream(page, "DP") if one.operands[0] == KEY)
+        data = page.obj[KEY].read_bytes() if KEY in page.obj else bytes(next(points)[1]["/Steps"])
         steps = np.frombuffer(data, "<i2").reshape(POINTS, POINTS, 2)
     except (pikepdf.PdfError, ValueError, LookupError, AttributeError, TypeError, StopIteration):
         return None

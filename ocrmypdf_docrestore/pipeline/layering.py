@@ -46,6 +46,9 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     layering = propose(separation, plan)
     if faults := original.faults_of(render(layering)):
         plan = _mended_plan(plan, faults, 0)
+        if not proofreader.is_witness:  # No reading would tell whether a better stencil is good enough.
+            letters = (padded(fault.box, plan.side) for fault in faults if fault.kind in ("faded", "changed"))
+            plan = plan.given(letters, Care.PIXELS)
         layering = propose(separation, plan)
     plain, plan = _ink_alone(original, separation, plan, layering, proofreader, propose)
     checked = plain or (None if faults else layering)

@@ -297,7 +297,6 @@ def test_a_map_in_the_page_dictionary_is_read_too():
 @pytest.mark.parametrize("hint", ["true", "false", "damaged"])
 def test_a_stored_map_is_only_a_hint(tmp_path, verdict, photo, hint):
     grid = letters.true_map() if hint == "true" else letters.true_map() / 9
-    grid[:, -1] += 0.004  # a sharp bend, without which none is stored
     with pikepdf.open(as_page(tmp_path / "flat.pdf", letters.letter())) as pdf:
         hints.leave_map(pdf, 0, grid)
         assert np.abs(hints.map_of(pdf.pages[0]) - grid[::2, ::2]).max() < 1 / 2048
