@@ -142,6 +142,23 @@ class Document:
     def jbig2(self) -> list[Jbig2Image]:
         return jbig2_images(self._pdf)
 
+    def profiles(self) -> dict[bytes, list[pikepdf.Stream]]:
+        """Return the ICC profiles of its images, by their contents."""
+        found: dict[bytes, list[pikepdf.Stream]] = {}
+        for one in self._pdf.objects:
+            space = one.get("/ColorSpace") if isinstance(one, pikepdf.Stream) else None
+            if isinstance(space, pikepdf.Array) and space[0] == "/ICCBased":
+                found.setdefault(space[1].read_bytes(), []).append(space[1])
+        return found
+
+    def draw_without(self, profiles: list[pikepdf.Stream]) -> None:
+        """Have the colours of these profiles drawn as they are stored."""
+        if profiles:
+            for profile in profiles:
+                profile.write(b"")
+            self._pdf.save(saved := io.BytesIO(), stream_decode_level=pikepdf.StreamDecodeLevel.none)
+            self._source = saved.getvalue()
+
     def stated_mode(self) -> str:
         """Return the mode in which the file says that it was written, if it does."""
         summary = str(self._pdf.trailer.get("/Info", pikepdf.Dictionary()).get("/DocRestore", ""))

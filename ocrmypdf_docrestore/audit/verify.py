@@ -32,6 +32,7 @@ class _Pair:
 def verify(original: Document, result: Document, reader: Reader, mode: str | None = None) -> Verdict:
     """Compare two files. The result is held to `mode`, or else to the one in which it says it was written."""
     mode = mode or result.stated_mode()
+    _ignore_shared_profiles(original, result)
     checked = list(each(lambda pair: _check(pair, reader, mode), _pairs(original, result)))
     pages = [verdict for verdict, _ in checked]
     origins = {number - 1: page.original - 1 for page in pages for number in page.result}
@@ -47,6 +48,13 @@ def verify(original: Document, result: Document, reader: Reader, mode: str | Non
     return Verdict(
         not (problems or any(page.problems for page in pages)), problems, pages, bool(coded), symbolic
     )
+
+
+def _ignore_shared_profiles(original: Document, result: Document) -> None:
+    """PDFium applies a profile to a large image in steps of five levels, which makes marks out of grain."""
+    ours, theirs = original.profiles(), result.profiles()
+    for document, profiles in ((original, ours), (result, theirs)):
+        document.draw_without([one for data in ours.keys() & theirs.keys() for one in profiles[data]])
 
 
 def _pairs(original: Document, result: Document) -> Iterator[_Pair]:

@@ -186,7 +186,9 @@ def _scripts(texts: list[str]) -> set[str]:
 
 
 def _is_blank(page: np.ndarray, box: Box) -> bool:
-    part = page[window(padded(box, 4))]
+    part = page[
+        window(padded(box, max((box[3] - box[1]) // 2, 4)))
+    ]  # OCR sets a word by its line, not its ink
     return not part.size or int(np.ptp(cv2.blur(part, (3, 3)))) < BLANK
 
 

@@ -1,11 +1,12 @@
 """Find the ink: strokes that are narrow, sharp and much darker than the paper around them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.imaging.boxes import Box
+from ocrmypdf_docrestore.imaging.boxes import Box, mask_of
 from ocrmypdf_docrestore.imaging.resampling import blur, reduce, shape_of, square, stretch
 from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.pictures import PAPER_PERCENTILE
@@ -66,6 +67,12 @@ CREST_SHARE, PALEST_CREST = 0.8, 0.35
 # A stroke shows its true tone from this many times the width of an edge. Thinner strokes are taken to be
 # of black ink, whose cores have this darkness.
 RESOLVED_WIDTH, PRINTED_BLACK = 1.9, 195
+# Strokes whose cores are this dark have reached their ink, however thin they are.
+FULL_INK = 220
+# Inches. What is longer is a rule, a signature or a heading, whose meaning no half pixel changes.
+LONGEST_LETTER = 0.3
+# Inches from a letter to its accent.
+ACCENT_REACH = 0.04
 # Pixels across a letter, as of 9 pt at 200 dpi, below which one pixel can be all of an accent.
 SMALL_LETTER = 12
 
@@ -129,6 +136,8 @@ class Strokes:
 
     def are_resolved(self, darkness: np.ndarray, dpi: float) -> bool:
         """Tell whether they are wide enough beside the blur to show the true tone of their ink."""
+        if self.level >= FULL_INK:
+            return True
         ink = (darkness > self.level / 2).view(np.uint8)
         soft = blur(ink * np.uint8(255), 0.7)
         slopes = (cv2.Sobel(soft, cv2.CV_32F, *order, scale=1 / 8 / 255) for order in ((1, 0), (0, 1)))
@@ -164,7 +173,9 @@ def cut_plainly(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing |
     )
     field = cv2.addWeighted(smooth, gain, crests.clip(least, most), -gain, THRESHOLD)
     field = at_stencil_size(field, dpi, cv2.INTER_CUBIC)
-    return Tracing((field > THRESHOLD).view(np.uint8), field)
+    # An accent or a point can be as pale as a stain, but lies beside darker ink.
+    seeds = cv2.dilate((smooth >= SEED_SHARE * strokes.level).view(np.uint8), square(ACCENT_REACH * dpi))
+    return Tracing(seeded((field > THRESHOLD).view(np.uint8), at_stencil_size(seeds, dpi)), field)
 
 
 def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing:
@@ -189,6 +200,17 @@ def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing:
     seeds: np.ndarray = (sharp >= round(SEED_SHARE * strokes.level)).view(np.uint8)
     field = at_stencil_size(field, dpi, cv2.INTER_CUBIC)
     return Tracing(seeded((field > THRESHOLD).view(np.uint8), at_stencil_size(seeds, dpi)), field)
+
+
+def letters_outside(ink: np.ndarray, boxes: Iterable[Box], dpi: float) -> np.ndarray:
+    """Return a mask of the pieces of the stencil `ink` that are of a letter's size and not in the boxes."""
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(ink)
+    columns, rows = centres[1:].astype(int).T
+    outside = (mask_of(boxes, ink.shape)[rows, columns] == 0) & (
+        stats[1:, 2:4].max(axis=1) < LONGEST_LETTER * dpi
+    )
+    chosen = np.append(0, outside).astype(np.uint8)[np.asarray(labels, np.int32)]
+    return cv2.dilate(chosen, square(1)) & ~(ink & ~chosen)
 
 
 def fine_gaps(darkness: np.ndarray, dpi: float) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Split a page once, then build layerings from it that spend more bytes where a plan says so."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.imaging.boxes import mask_of, padded, scaled
+from ocrmypdf_docrestore.imaging.boxes import Box, mask_of, padded, scaled
 from ocrmypdf_docrestore.imaging.resampling import (
     as_grey,
     blur,
@@ -27,6 +28,7 @@ from ocrmypdf_docrestore.layers.ink import (
     cut_plainly,
     darkness_of,
     fine_gaps,
+    letters_outside,
     trace,
     without_soft_blots,
 )
@@ -72,13 +74,13 @@ class Separation:
     pictures: np.ndarray
     """The mask of the cells in which nothing was traced, because they have shades."""
     unclear: np.ndarray
-    """The care of each cell in which a stencil would join blurred letters, or break the waist of an 8."""
+    """The mask of the cells in which a stencil would join blurred letters, or break the waist of an 8."""
     _patches: dict[tuple[int, bytes], list[Patches]] = field(default_factory=dict, repr=False)
     """The patches that were coded so far, by their step and cells. A round of mending changes few."""
 
     @classmethod
-    def of(cls, scan: Scan, *, proofread: bool = True) -> "Separation":
-        """Take a page apart. Unless its words are going to be `proofread`, only the surest cut is made."""
+    def of(cls, scan: Scan, vouched: Iterable[Box] | None = None) -> "Separation":
+        """Take a page apart. Letters outside the boxes `vouched`, if those are given, get the surest cut."""
         pictures = find_pictures(scan)
         solids = find_solids(scan, pictures)
         pictures &= ~solids
@@ -89,14 +91,21 @@ class Separation:
         fineness = len(lines) / len(darkness)
         is_ruled = cv2.countNonZero(lines) > LEAST_RULES * 3 * scan.dpi * fineness
         lettering = unruled if is_ruled else darkness
-        plain = None if proofread else cut_plainly(lettering, strokes, scan.dpi)
-        tracing = plain or trace(lettering, strokes, scan.dpi)
-        cut, clogged = plain.ink if plain else without_soft_blots(tracing), np.zeros_like(pictures)
+        tracing = trace(lettering, strokes, scan.dpi)
+        cut, uncut = without_soft_blots(tracing), np.zeros_like(tracing.ink)
+        if vouched is not None:
+            doubtful = letters_outside(cut, (scaled(box, fineness) for box in vouched), scan.dpi * fineness)
+            if doubtful.any() and (plain := cut_plainly(lettering, strokes, scan.dpi)):
+                cv2.copyTo(plain.ink, doubtful, cut)
+                cv2.copyTo(plain.field, doubtful, tracing.field)
+            else:
+                uncut = cut & doubtful
         if is_ruled:  # a rule's darker spots are no ink
             cut = seeded(cut, 1 - cv2.dilate(lines, square(1)))
-        if not (proofread or plain) or strokes.would_clog(cut, scan.dpi * fineness):
-            clogged = touching(halo_of(coverage_of(cut, scan.shape, scan.factor), scan.grid_dpi), CELL)
-            cut, is_ruled = np.zeros_like(cut), False
+        if strokes.would_clog(cut, scan.dpi * fineness):
+            uncut, is_ruled = cut, False
+        clogged = touching(halo_of(coverage_of(uncut, scan.shape, scan.factor), scan.grid_dpi), CELL)
+        cut = cut & ~uncut
         waists = broken_waists(tracing, cut, scan.dpi * fineness)
         unclear = clogged | mask_of(
             (scaled(padded(box, 2), 1 / (fineness * CELL * scan.factor)) for box in waists), clogged.shape
@@ -118,7 +127,7 @@ class Separation:
             paper,
             (inked > 0).view(np.uint8),
             pictures,
-            unclear * np.uint8(Care.PIXELS if proofread else Care.FINE),
+            unclear,
         )
 
     @cached_property
@@ -151,8 +160,8 @@ class Separation:
         stamps |= is_drawn_in_tones(scan.grid, paint, self.traced)
         own = stamps | sharp_parts(scan, self.pictures)
         levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]
-        cares = [self.unclear, *(cells * np.uint8(care) for cells, care in levels)]
-        return Plan(np.max(cares, axis=0), CELL * scan.factor)
+        levels.append((self.unclear, Care.FINE))
+        return Plan(np.max([cells * np.uint8(care) for cells, care in levels], axis=0), CELL * scan.factor)
 
     def build(self, plan: Plan) -> Layering:
         """Return the layers that the plan asks for."""

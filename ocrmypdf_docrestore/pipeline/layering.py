@@ -39,7 +39,7 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     if not original.colour:
         return _in_one_bit(original, scan, witness)
     proofreader = Proofreader.of(scan, witness)
-    separation = Separation.of(scan, proofread=proofreader.is_witness)
+    separation = Separation.of(scan, proofreader.vouched_words())
     plan = separation.cheapest_plan().given(
         (code.box for code in original.codes if code.is_delicate), Care.FINE
     )
@@ -47,7 +47,7 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     if faults := original.faults_of(render(layering)):
         plan = _mended_plan(plan, faults, 0)
         if not proofreader.is_witness:  # No reading would tell whether a better stencil is good enough.
-            letters = (padded(fault.box, plan.side) for fault in faults if fault.kind in ("faded", "changed"))
+            letters = (padded(fault.box, 4 * plan.side) for fault in faults if fault.kind == "changed")
             plan = plan.given(letters, Care.PIXELS)
         layering = propose(separation, plan)
     plain, plan = _ink_alone(original, separation, plan, layering, proofreader, propose)

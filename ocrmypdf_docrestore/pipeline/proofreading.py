@@ -59,6 +59,14 @@ class Proofreader:
         known = sum(len(text) for text in words if all(is_plain(ord(character)) for character in text))
         return known > LEGIBLE_SHARE * self.reading.characters
 
+    def vouched_words(self) -> list[Box]:
+        """Return the boxes of the words in which the language would give a changed letter away.
+
+        Tesseract is a weak witness for digits and single letters: it reads a B among figures as 8.
+        """
+        words = (word for word in self.sure_words() if len(word.text) > 1 and _is_spelled(word.text))
+        return list(map(self.box_of, words)) if self.is_witness else []
+
     def plain_words(self) -> list[Box]:
         """Return the boxes of words without a digit: those read confidently, or all if nearly all were."""
         is_clear = self.reading.confident_characters >= CLEAR_SHARE * self.reading.characters
@@ -92,6 +100,10 @@ class Proofreader:
 def _core(text: str) -> str:
     text = text.replace("‘T", "T")  # Tesseract often takes the serif of a T for a quotation mark
     return text.strip(RULE_LIKE).removesuffix(",")  # a rule's stub reads as a comma
+
+
+def _is_spelled(text: str) -> bool:
+    return all(is_plain(ord(character)) and not character.isdigit() for character in text)
 
 
 def _is_sure(word: Word) -> bool:

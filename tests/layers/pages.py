@@ -127,7 +127,7 @@ class ScriptedReader:
     """Reads every page as `reading`, and gives all crops of each run the next of `texts`, or else no text."""
 
     def __init__(self, reading: Reading | None = None, *texts: str):
-        self.reading, self.texts = reading or Reading((Word("legible", (0, 0, 1, 1), 75),)), list(texts)
+        self.reading, self.texts = reading or Reading((Word("legible", (0, 0, 9000, 9000), 90),)), list(texts)
 
     def read(self, grey, dpi, like=None, known=None) -> Reading:
         return self.reading
