@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import closing
 
 import img2pdf
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from pikepdf import Dictionary, Name
 from PIL import Image
 
+from ocrmypdf_docrestore.audit.documents import Document
 from ocrmypdf_docrestore.cli.__main__ import main
 from ocrmypdf_docrestore.pdf import hints
 from ocrmypdf_docrestore.pdf.content import content_of
@@ -285,6 +287,12 @@ def test_a_deskewed_scan_is_compared_through_a_map(tmp_path, verdict):
     original = save_scan(tmp_path / "askew.pdf", [np.asarray(askew) < 128])
     found = verdict(original, save_scan(tmp_path / "level.pdf", [text_page(0)]))
     assert (problems(found), found["pages"][0]["pixels"]) == ("", "flattened")
+
+
+def test_a_page_is_drawn_with_its_scans_own_pixels(tmp_path):
+    ink = np.pad(text_page(0), 9)[:, :1303]
+    with closing(Document(save_scan(tmp_path / "scan.pdf", [ink]))) as document:
+        assert np.array_equal(document.page(0).drawn(), 255 - 255 * ink)
 
 
 def test_a_map_in_the_page_dictionary_is_read_too():

@@ -195,3 +195,10 @@ def test_our_runs_have_one_thread_and_other_users_of_pytesseract_are_undisturbed
     with pytest.raises(pytesseract.TesseractError, match="limit 4"):
         pytesseract.image_to_string(grey(text_page()))
     assert os.environ["OMP_THREAD_LIMIT"] == "4"
+
+
+def test_the_pieces_of_a_broken_letter_are_not_letters_of_the_language():
+    boxes = np.array([(x, 0, x + 6, 12) for x in range(0, 100, 10)])
+    reading = Reading((Word("nine", (0, 0, 38, 12), 96), Word("units", (40, 0, 98, 12), 96)))
+    standings = spell(reading, boxes, np.full(len(boxes), 40)).standings
+    assert standings.tolist() == [IN_LANGUAGE] * 4 + [ON_LEGIBLE_PAGE] * 6

@@ -2,6 +2,7 @@ import io
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pikepdf
@@ -9,6 +10,7 @@ import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
+from ocrmypdf_docrestore.pdf.hints import map_of
 from ocrmypdf_docrestore.pdf.pdfium import render_to_fit
 from ocrmypdf_docrestore.pdf.photos import pictures_to_pdf
 from ocrmypdf_docrestore.pipeline.steps import Steps, using
@@ -61,6 +63,14 @@ VARIANTS = {
         Image.fromarray(np.asarray(page.convert("L")).astype(np.uint16) * 257), "PNG"
     ),
 }
+
+
+def test_the_hosts_validator_confirms_a_flattened_page_so_that_ghostscript_is_not_needed(tmp_path):
+    pdfa = pytest.importorskip("pikepdf.pdfa")
+    output = without_ocr(Path(shutil.copy(FIXTURES / "photo.jpg", tmp_path)), output_type="pdfa")
+    with pikepdf.open(output) as pdf:
+        assert map_of(pdf.pages[0]) is not None
+    assert pdfa.validate_written(output, "2b").verdict == "pass"
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -123,17 +123,25 @@ def barcode(text, kind, module) -> np.ndarray:
     return cv2.resize(large, None, fx=module / 10, fy=module / 10, interpolation=cv2.INTER_AREA)
 
 
+PROSE = Word("legible", (0, 0, 9000, 9000), 90)
+"""It stands for all the words of a page that are read without any trouble."""
+
+
 class ScriptedReader:
-    """Reads every page as `reading`, and gives all crops of each run the next of `texts`, or else no text."""
+    """Reads every page as `reading`, and gives the words of each run the next of `texts`, or else no text.
+
+    A crop that is more than 200 pixels tall is `PROSE`.
+    """
 
     def __init__(self, reading: Reading | None = None, *texts: str):
-        self.reading, self.texts = reading or Reading((Word("legible", (0, 0, 9000, 9000), 90),)), list(texts)
+        self.reading, self.texts = reading or Reading((PROSE,)), list(texts)
 
     def read(self, grey, dpi, like=None, known=None) -> Reading:
         return self.reading
 
     def read_words(self, crops, dpi) -> list[str]:
-        return [self.texts.pop(0) if self.texts else ""] * len(crops) if crops else []
+        text = self.texts.pop(0) if self.texts and crops else ""
+        return [PROSE.text if len(crop) > 200 else text for crop in crops]
 
 
 def layered(pixels, dpi=300, *, bilevel=False, reader=None) -> Layering:

@@ -9,14 +9,15 @@ from PIL import Image
 
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
 from ocrmypdf_docrestore.imaging.boxes import padded, union, window
-from ocrmypdf_docrestore.layers import render, render_for_reading
+from ocrmypdf_docrestore.layers import Scan, Separation, render, render_for_reading
 from ocrmypdf_docrestore.pipeline.layering import layer
 from ocrmypdf_docrestore.pipeline.original import Original
+from ocrmypdf_docrestore.pipeline.proofreading import Proofreader
 from ocrmypdf_docrestore.pipeline.witness import Witness
 from ocrmypdf_docrestore.refusal import RefusalError
 from tests.benchmarks import traps
 from tests.layers.lookalikes import ALPHABET, Sheet
-from tests.layers.pages import LINES, Page, ScriptedReader, layered
+from tests.layers.pages import LINES, PROSE, Page, ScriptedReader, layered
 
 BOX = (330, 120, 480, 165)
 
@@ -62,6 +63,17 @@ def test_look_alikes_that_tesseract_cannot_read_keep_their_weight(tmp_path, sett
     assert after.sum() == pytest.approx(before.sum(), rel=0.1)
 
 
+@pytest.mark.parametrize(
+    ("text", "is_bold"), [("harbour", True), ("3,860", False), ("I", False), ("ěř", False)]
+)
+def test_only_words_of_the_language_are_traced_more_boldly_than_they_were_scanned(text, is_bold):
+    pixels = Page(height=1.6).text().scan(grey=True)
+    reading = Reading((Word(text, PROSE.box, 95), Word("legible", (0, 0, 1, 1), 75)))
+    scan = Scan.of(pixels, 300)
+    ink = Separation.of(scan, Proofreader.of(scan, Witness(ScriptedReader(reading))).vouched_words()).ink.ink
+    assert (ink.sum() > 1.1 * (pixels < 140).sum()) == is_bold
+
+
 def test_a_page_that_tesseract_cannot_read_still_gets_a_stencil():
     assert layered(Page(height=1.6).text(pt=9).scan(grey=True), reader=unread()).stencils
 
@@ -93,7 +105,7 @@ def pixels():
 
 def reads(first, *crops, confidence=95):
     """The page's word is read as `first`, and then as `crops`: in the layers, in the source, and so on."""
-    return ScriptedReader(Reading((Word(first, BOX, confidence), Word("legible", (0, 0, 1, 1), 75))), *crops)
+    return ScriptedReader(Reading((Word(first, BOX, confidence), PROSE)), *crops)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +139,7 @@ def test_rules_guesses_and_the_crop_itself_cost_nothing(pixels, first, after, be
 
 
 def test_however_many_words_read_differently_the_rest_is_traced(pixels):
-    words = Reading(tuple(Word("harbour", (x, 60, x + 20, 100), 95) for x in range(0, 1200, 30)))
+    words = Reading((PROSE, *(Word("harbour", (x, 60, x + 20, 100), 95) for x in range(0, 1200, 30))))
     layering = layered(pixels, reader=ScriptedReader(words, *["barbour", "harbour"] * 2))
     assert cv2.PSNR(pixels[60:100, :1190], render(layering)[60:100, :1190]) > 31
     assert layering.stencils[0].ink[130:].sum() == layered(pixels).stencils[0].ink[130:].sum()

@@ -6,7 +6,7 @@ import pytest
 
 from ocrmypdf_docrestore.guard import Reading, Word
 from ocrmypdf_docrestore.layers import render
-from tests.layers.pages import LINES, Page, ScriptedReader, layered
+from tests.layers.pages import LINES, PROSE, Page, ScriptedReader, layered
 
 BOX = (0.6, 1.6, 2.0, 2.2)
 
@@ -154,7 +154,8 @@ def test_a_smudge_on_a_blank_page_is_not_traced():
     ids=["dust", "the sheet's edge", "beside a number", "a tick", "as long as a character", "a red dot"],
 )
 def test_only_dirt_is_dropped_for_ink_alone(speck, colour, word, is_dirt):
-    reading = Reading((Word(word, (85, 60, 170, 105), 95),))
+    rest = (Word(PROSE.text, box, 90) for box in ((180, 0, 1500, 480), (0, 115, 180, 480)))
+    reading = Reading((Word(word, (85, 60, 170, 105), 95), *rest))
     pixels = Page().text().box(speck, colour).scan()
     assert layered(pixels, reader=ScriptedReader(reading)).is_ink_alone == is_dirt
 
