@@ -114,12 +114,23 @@ def _check_numbers(verdict: PageVerdict, readings: Readings) -> None:
     verdict.cer = round(comparison.cer, 4)
     boxes = [place.box for place in comparison.differences if _is_changed_number(place, CONFIDENT)]
     for box, old, new in zip(boxes, *(readings.again(page, boxes) for page in readings.pages), strict=True):
-        if _is_changed_number(place := Difference(tuple(old), tuple(new)), SURE):
+        place = Difference(tuple(old), tuple(new))
+        if _is_changed_number(place, SURE) and not _reads_alike_resized(readings, box):
             verdict.fail(
                 f"{quoted(place.before)} now reads {quoted(place.after)}",
                 readings.view,
                 readings.view.place(box),
             )
+
+
+def _reads_alike_resized(readings: Readings, box: Box) -> bool:
+    """Tell whether both pages give the same digits at another size, so that Tesseract only wavered."""
+    for magnification in MAGNIFICATIONS[1:]:
+        [old], [new] = (readings.again(page, [box], magnification) for page in readings.pages)
+        before, after = (re.sub(r"\D", "", "".join(word.text for word in words)) for words in (old, new))
+        if before and before == after:
+            return True
+    return False
 
 
 def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -> None:
