@@ -1,5 +1,7 @@
 # Every target sets up what it needs. System packages come from apt, on Debian or Ubuntu.
 VENV ?= .venv
+# ONNX Runtime has no build for Python 3.15 yet.
+PYTHON ?= $(shell command -v python$(file < .python-version) || echo python3)
 BIN := $(VENV)/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 TO_RUN := tesseract-ocr ghostscript python3-venv
@@ -36,7 +38,7 @@ schema: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	$(call apt,$(TO_RUN))
-	python3 -m venv $(VENV)
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q -e .
 	touch $@
 

@@ -147,8 +147,9 @@ class Document:
         found: dict[bytes, list[pikepdf.Stream]] = {}
         for one in self._pdf.objects:
             space = one.get("/ColorSpace") if isinstance(one, pikepdf.Stream) else None
-            if isinstance(space, pikepdf.Array) and space[0] == "/ICCBased":
-                found.setdefault(space[1].read_bytes(), []).append(space[1])
+            is_icc = isinstance(space, pikepdf.Array) and len(space) == 2 and space[0] == "/ICCBased"
+            if space is not None and is_icc and isinstance(profile := space[1], pikepdf.Stream):
+                found.setdefault(profile.read_bytes(), []).append(profile)
         return found
 
     def draw_without(self, profiles: list[pikepdf.Stream]) -> None:

@@ -137,7 +137,7 @@ def _crisp(page: np.ndarray, radius: float) -> np.ndarray:
     """Sharpen the detail that stands out of the sensor's noise, and smooth the rest, in two bands."""
     soft = blur(page, radius)
     broad = _smooth(soft, 4 * radius)
-    result = broad.astype(np.int16)
+    result: np.ndarray = broad.astype(np.int16)
     for fine, coarse, gain, cell in ((page, soft, 1 + SHARPENING, 2), (soft, broad, 1, 4)):
         detail = cv2.subtract(fine, coarse, dtype=cv2.CV_16S)
         strength = blur(

@@ -114,7 +114,7 @@ def _slanted_words(rng: Generator, setter: Typesetter, height: float, ink: np.nd
     if rng.random() < 0.3:
         cv2.rectangle(words, (1, 1), (words.shape[1] - 2, words.shape[0] - 2), (1,), 2)
     side = words.shape[1] + 4
-    turn = cv2.getRotationMatrix2D((side / 2, height / 2), rng.choice([0, rng.normal(0, 30)]), 1)
+    turn = cv2.getRotationMatrix2D((side / 2, height / 2), float(rng.choice([0, rng.normal(0, 30)])), 1)
     turn[1, 2] += (side - height) / 2
     x, y = rng.uniform(0.15, 0.85, 2) * setter.page.shape[1::-1] - side / 2
     setter.paint(x, y, cv2.warpAffine(words, turn, (side, side)) * np.float32(depth), ink)

@@ -79,7 +79,7 @@ def photograph(rng: Generator, size: Size, names: tuple[str, ...] = SUBJECTS) ->
     image = _sample_image(rng.choice(names))
     zoom = max(size) / len(image) * rng.uniform(0.7, 3)
     centre = rng.uniform(0.25, 0.75, 2) * image.shape[1::-1]
-    turn = cv2.getRotationMatrix2D(centre.tolist(), rng.choice([0, rng.uniform(0, 360)]), zoom)
+    turn = cv2.getRotationMatrix2D(centre.tolist(), float(rng.choice([0, rng.uniform(0, 360)])), zoom)
     turn[:, 2] = turn[:, 2] + np.divide(size, 2) - centre
     part = cv2.warpAffine(image, turn, size, borderMode=cv2.BORDER_REFLECT).astype(np.float32) / 255
     mix = np.eye(3)[rng.permutation(3) if rng.random() < 0.5 else np.arange(3)] + rng.normal(0, 0.12, (3, 3))
