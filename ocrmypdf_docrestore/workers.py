@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -31,9 +32,25 @@ def threads(count: int) -> Iterator[None]:
         pool.shutdown(cancel_futures=True)
 
 
+def spare_threads() -> int:
+    """Return the number of threads that `each` would use here."""
+    return current[1] if (current := _pool.get()) else 1
+
+
+def together(*calls: Callable[[], Result]) -> list[Result]:
+    """Make calls that do not depend on one another, and return their results."""
+    return list(each(lambda call: call(), calls))
+
+
 def each(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Yield the results in order. Items are drawn in the caller's thread, and only as they are needed."""
-    if (current := _pool.get()) is None:
+    """Yield the results in order. Items are drawn in the caller's thread, and only as they are needed.
+
+    A lone item stays in that thread, so that the one page of a job can share out its own work.
+    """
+    rest = iter(items)
+    first = list(islice(rest, 2 if spare_threads() > 1 else 0))
+    items = chain(first, rest)
+    if (current := _pool.get()) is None or len(first) == 1:
         yield from map(work, items)
         return
     pool, count = current

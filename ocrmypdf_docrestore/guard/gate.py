@@ -6,6 +6,7 @@ second one, so a bad guess in a step costs bytes and never content.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, Protocol
 
 import cv2
@@ -29,6 +30,7 @@ from ocrmypdf_docrestore.imaging.resampling import (
     square,
     touching,
 )
+from ocrmypdf_docrestore.workers import together
 
 Kind = Literal["lost", "added", "changed", "faded", "weight", "tone", "code", "outside", "folded"]
 Findings = list[tuple[Kind, np.ndarray]]
@@ -211,33 +213,53 @@ def _compare(
 
     Pictures that are `shaded` have grey levels, in the same light, and so their strokes can be compared.
     """
-    changed = shapes.changed_print(
-        old, new, dpi, lost.slack, resized(watched, size_of(old[:: shapes.CELL, :: shapes.CELL]))
-    )
-    changed &= cv2.erode(resized(inside, size_of(changed)), square(1), borderValue=(0,))
-    fine: dict[Kind, np.ndarray] = {"changed": enlarge(changed, shapes.CELL, shape_of(old))}
-    if shaded:
-        fine["changed"] |= strokes.merged_lines(old, new, lost.slack**2) & inside
-        fine["weight"] = strokes.greyed_black(old, new, lost.slack**2) & inside
     side = max(max(shape_of(old)) * marks.DPI / dpi, LEAST_SIDE * marks.DPI / PRINT_DPI)
-    old, new = shrunk(old, side), shrunk(new, side)
-    cells = reduce(old, marks.CELL), reduce(new, marks.CELL)
-    counted, watched = (resized(mask, size_of(cells[0])) for mask in (inside, watched))
-    ours, theirs = marks.pyramid(old, max(lost.scales, 2)), marks.pyramid(new, max(lost.scales, 2))
-    added = replace(ADDED, relit=lost.relit, slack=lost.slack)
-    found: dict[Kind, np.ndarray] = {
-        "lost": marks.missing(ours, theirs, lost, counted, watched, rim=not lost.relit),
-        "added": marks.missing(theirs, ours, added, counted, watched, rim=True),
-    }
-    if colour:
-        areas = 0 if lost.relit else tone.changed_areas(old, new, marks.CELL, lost.slack)
-        found["tone"] = (tone.bleached_ink(*cells, lost.slack) | areas) & counted
-    if shaded:
-        found["faded"] = touching(strokes.missed_strokes(old, new, lost.slack**4), marks.CELL) & counted
-        found["weight"] = touching(strokes.changed_weight(old, new, lost.slack), marks.CELL) & counted
+    before, after = shrunk(old, side), shrunk(new, side)
+    cells = reduce(before, marks.CELL), reduce(after, marks.CELL)
+    counted, searched = (resized(mask, size_of(cells[0])) for mask in (inside, watched))
+
+    def of_marks() -> Findings:
+        ours, theirs = (marks.pyramid(one, max(lost.scales, 2)) for one in (before, after))
+        added = replace(ADDED, relit=lost.relit, slack=lost.slack)
+        return [
+            ("lost", marks.missing(ours, theirs, lost, counted, searched, rim=not lost.relit)),
+            ("added", marks.missing(theirs, ours, added, counted, searched, rim=True)),
+        ]
+
+    def of_tones() -> Findings:
+        found: dict[Kind, np.ndarray] = {}
+        if colour:
+            areas = 0 if lost.relit else tone.changed_areas(before, after, marks.CELL, lost.slack)
+            found["tone"] = tone.bleached_ink(*cells, lost.slack) | areas
+        if shaded:
+            found["faded"] = touching(strokes.missed_strokes(before, after, lost.slack**4), marks.CELL)
+            found["weight"] = touching(strokes.changed_weight(before, after, lost.slack), marks.CELL)
+        return [(kind, mask & counted) for kind, mask in found.items()]
+
+    of_print = partial(_changed_print, old, new, dpi, inside, watched, lost.slack, shaded)
+    missing, fine, toned = together(of_marks, of_print, of_tones)
+    return [(kind, enlarge(mask, marks.CELL, shape_of(before))) for kind, mask in missing + toned] + fine
+
+
+def _changed_print(
+    old: np.ndarray,
+    new: np.ndarray,
+    dpi: float,
+    inside: np.ndarray,
+    watched: np.ndarray,
+    slack: float,
+    shaded: bool,
+) -> Findings:
+    """Ask the questions that need the pictures at their finest."""
+    size = size_of(old[:: shapes.CELL, :: shapes.CELL])
+    changed = shapes.changed_print(old, new, dpi, slack, resized(watched, size))
+    changed &= cv2.erode(resized(inside, size), square(1), borderValue=(0,))
+    changed = enlarge(changed, shapes.CELL, shape_of(old))
+    if not shaded:
+        return [("changed", changed)]
     return [
-        *((kind, enlarge(mask, marks.CELL, shape_of(old))) for kind, mask in found.items()),
-        *fine.items(),
+        ("changed", changed | (strokes.merged_lines(old, new, slack**2) & inside)),
+        ("weight", strokes.greyed_black(old, new, slack**2) & inside),
     ]
 
 

@@ -7,7 +7,7 @@ import tempfile
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -17,9 +17,12 @@ import numpy as np
 
 from ocrmypdf_docrestore.guard.reading import Reading, parse_hocr
 from ocrmypdf_docrestore.refusal import RefusalError
+from ocrmypdf_docrestore.workers import each, spare_threads
 
 UPRIGHT_SHARE = 0.3
 """A page of which this share of the characters is read confidently lies the right way up."""
+FEWEST_IN_RUN = 40
+"""Words. Fewer are not worth another start of Tesseract."""
 _ONE_LINE = "--psm 7 -c tessedit_do_invert=0 -c load_system_dawg=0 -c load_freq_dawg=0"
 """Each image is one line of dark text, and no word list may correct what stands there."""
 
@@ -54,10 +57,15 @@ class Reader:
         return max(reading, self._read_turned(grey, dpi, turns), key=lambda r: r.confident_characters)
 
     def read_words(self, crops: Sequence[np.ndarray], dpi: float) -> list[str]:
-        """Read upright uint8 crops in one run, and return the text of each without spaces.
+        """Read upright uint8 crops, in one run for each spare thread, and return their texts without spaces.
 
         Each is a page of its own, so its text depends on its pixels alone and not on any layout.
         """
+        runs = max(min(spare_threads(), len(crops) // FEWEST_IN_RUN), 1)
+        parts = (crops[len(crops) * run // runs : len(crops) * (run + 1) // runs] for run in range(runs))
+        return [text for texts in each(partial(self._read_run, dpi=dpi), parts) for text in texts]
+
+    def _read_run(self, crops: Sequence[np.ndarray], dpi: float) -> list[str]:
         if not crops:
             return []
         table = self._run(crops, "tsv", f"--dpi {round(dpi)} {_ONE_LINE} -c tessedit_create_tsv=1")

@@ -1,6 +1,7 @@
 """Propose layers for a grey or colour page, and spend more bytes wherever they fail the gate or misread."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ocrmypdf_docrestore.guard import Fault
 from ocrmypdf_docrestore.imaging.boxes import padded
@@ -20,6 +21,7 @@ from ocrmypdf_docrestore.pipeline.original import Original
 from ocrmypdf_docrestore.pipeline.proofreading import Proofreader
 from ocrmypdf_docrestore.pipeline.witness import Witness
 from ocrmypdf_docrestore.refusal import RefusalError
+from ocrmypdf_docrestore.workers import together
 
 MENDING_ROUNDS = 10
 """Four lead from bare paper to the source's exact pixels, and most pages need two or three."""
@@ -39,7 +41,11 @@ def layer(original: Original, witness: Witness, propose: Propose = Separation.bu
     if not original.colour:
         return _in_one_bit(original, scan, witness)
     proofreader = Proofreader.of(scan, witness)
-    separation = Separation.of(scan, proofreader.vouched_words())
+    # The search for barcodes takes about as long as the separation.
+    [separation, _] = together(
+        partial(Separation.of, scan, proofreader.vouched_words()), lambda: original.codes
+    )
+    assert isinstance(separation, Separation)
     plan = separation.cheapest_plan().given(
         (code.box for code in original.codes if code.is_delicate), Care.FINE
     )
