@@ -52,6 +52,8 @@ UNINKED_SLACK = 40
 # Levels by which an ink's hue may differ from the usual ink's. It keeps its own colour from the second, and
 # so does what hangs together with it from the first.
 OTHER_HUE = (10, 20)
+# Fewer levels will do in this many spots together, as along a stroke of pencil among green rules.
+STEADY_HUE, STEADY_SPOTS = 5.5, 25
 # The least and the most light that the stencil may take, as a share of what the ink took.
 WIDE_TONES = (0.92, 1.18)
 # Inches, and the same for thinner strokes, which are traced wider than they are and would look grey.
@@ -196,6 +198,9 @@ def paint_of(
         np.full_like(weight, 255 if ruled else UNINKED_SLACK),
     )
     coloured[:, inked] = hue > np.array(OTHER_HUE)[:, None]
+    tinged = np.zeros(weight.shape, np.float32)
+    tinged[inked] = (hue > STEADY_HUE) / STEADY_SPOTS
+    coloured |= heavy_clusters(tinged, square(2))
     coloured, depth = seeded(*coloured), (papers - usual).mean(axis=1)
     other_tone[inked] = (depth < least - OTHER_TONE) | (depth > most + OTHER_TONE)
     unusual = coloured | heavy_clusters(other_tone / np.float32(LEAST_SPOTS), square(1))
@@ -206,6 +211,8 @@ def paint_of(
     own_hue = coloured[inked][:, None] > 0
     spots[inked] = np.where(own_hue, inks, shaded).clip(0, 255).reshape(spots[inked].shape)
     slack[inked] = np.where(own_hue[:, 0], OTHER_HUE[0], (most - least) / 2)
+    # The bare spots of a block would otherwise draw its hue towards the usual ink's.
+    slack[cv2.dilate(coloured, square(jpeg.BLOCK / 2)) > inked] = OTHER_HUE[0]
     detailed = touching(cv2.dilate(unusual, square(1)), jpeg.BLOCK)
     plain = flat(usual, shape_of(detailed))
     return jpeg.encode(

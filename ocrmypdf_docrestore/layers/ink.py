@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.imaging.boxes import Box, mask_of
-from ocrmypdf_docrestore.imaging.resampling import blur, reduce, shape_of, square, stretch
+from ocrmypdf_docrestore.imaging.resampling import blur, lightest, reduce, shape_of, square, stretch
 from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.pictures import PAPER_PERCENTILE
 from ocrmypdf_docrestore.layers.scan import Scan, glyph_side, middle_of
@@ -71,6 +71,8 @@ RESOLVED_WIDTH, PRINTED_BLACK = 1.9, 195
 FULL_INK = 220
 # Inches. What is longer is a rule, a signature or a heading, whose meaning no half pixel changes.
 LONGEST_LETTER = 0.3
+# Print is paler than usual if it stays under this share of the usual darkness, over these inches of blur.
+USUAL_SHADE, SHADE_REACH = 0.95, 0.1
 # Inches from a letter to its accent.
 ACCENT_REACH = 0.04
 # Pixels across a letter, as of 9 pt at 200 dpi, below which one pixel can be all of an accent.
@@ -168,14 +170,30 @@ def cut_plainly(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing |
     smooth, gain = blur(darkness, PLAIN_BLUR), PLAIN_GAIN * 255 / strokes.level
     half = PLAIN_SHARE * (strokes.level if is_resolved else max(strokes.level, PRINTED_BLACK))
     crests = cv2.convertScaleAbs(cv2.dilate(smooth, square(strokes.edge * dpi / 2)), alpha=CREST_SHARE)
+    shade = _shade(smooth, strokes, dpi)
     least, most = (
-        min(round(max(level, strokes.grain)), 255) for level in (PALEST_CREST * strokes.level, half)
+        stretch(cv2.convertScaleAbs(np.maximum(shade * level, strokes.grain)), shape_of(smooth))
+        for level in (PALEST_CREST * strokes.level, half)
     )
     field = cv2.addWeighted(smooth, gain, crests.clip(least, most), -gain, THRESHOLD)
     field = at_stencil_size(field, dpi, cv2.INTER_CUBIC)
     # An accent or a point can be as pale as a stain, but lies beside darker ink.
     seeds = cv2.dilate((smooth >= SEED_SHARE * strokes.level).view(np.uint8), square(ACCENT_REACH * dpi))
     return Tracing(seeded((field > THRESHOLD).view(np.uint8), at_stencil_size(seeds, dpi)), field)
+
+
+def _shade(darkness: np.ndarray, strokes: Strokes, dpi: float) -> np.ndarray:
+    """Return a small image of how dark the print is in each neighbourhood, as a share of the usual print.
+
+    Grey or faded print is cut at half of its own ink, or it would come out thin and black.
+    """
+    peaks = lightest(darkness, max(round(ACCENT_REACH * dpi), 1))
+    printed = (peaks >= SEED_SHARE * strokes.level).astype(np.float32)
+    if not printed.any():
+        return np.ones_like(printed)
+    usual = float(np.median(peaks[printed > 0]))
+    total, weight = (blur(one, SHADE_REACH / ACCENT_REACH) for one in (peaks * printed, printed))
+    return np.minimum((total + 0.01 * usual) / (weight + 0.01) / usual / USUAL_SHADE, 1)
 
 
 def trace(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing:

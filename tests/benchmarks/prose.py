@@ -65,7 +65,10 @@ class ProseSheet(traps.Sheet):
         """For each cell its page, where it lies there, and its columns that are shown."""
         inked, (height, _) = self.coverage[:, 8, 6:10].max(axis=(1, 2)) > 0.25, self.cell
         spans = [
-            np.flatnonzero(one)[[0, -1]] + (-1, 1) if one.any() else (0, int(self.em / 3)) for one in inked
+            (np.flatnonzero(one)[[0, -1]] + np.array([-1, 1])).clip(0, len(one))
+            if one.any()
+            else (0, int(self.em / 3))
+            for one in inked
         ]
         places, left = [], 0
         for number, letter in enumerate(self.scanned[0]):

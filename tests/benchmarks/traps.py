@@ -191,6 +191,7 @@ def main():
     parser.add_argument("--scripts", nargs="+", choices=LANGUAGES, default=list(LANGUAGES))
     parser.add_argument("--as-read", action="store_true", help="as if Tesseract had vouched for every glyph")
     parser.add_argument("--flag", action="store_true")
+    parser.add_argument("--grey", action="store_true", help="with --flag: only grey sheets")
     parser.add_argument(
         "--thresholds", type=float, nargs="+", default=[None], help="in place of the product's"
     )
@@ -202,7 +203,7 @@ def main():
         if cases:
             english, grey, sheet = len(cases) > len(CASES), False, cases.pop(0)
         else:
-            english, grey, sheet = number // 6 % 2, number // 12 % 3 == 1, next(sheets)
+            english, grey, sheet = number // 6 % 2, arguments.grey or number // 12 % 3 == 1, next(sheets)
             number += 1
         if arguments.flag:
             language = "eng" if english else LANGUAGES[sheet.script]
