@@ -84,7 +84,12 @@ class Annotations:
 
 def changed_extras(old: list[Extra], new: list[Extra], origins: dict[int, int]) -> list[str]:
     """Return a sentence for each field, attachment or bookmark that only one of the files has."""
-    before, after = Counter(old), Counter(_traced_back(extra, origins) for extra in new)
+    # Ghostscript has a bookmark that leads nowhere lead to the first page.
+    aimless = {
+        replace(one, leads_to=0): one for one in old if one.kind == "bookmark" and one.leads_to is None
+    }
+    traced = (_traced_back(extra, origins) for extra in new)
+    before, after = Counter(old), Counter(one if one in old else aimless.get(one, one) for one in traced)
     lost = [f"{_named(extra)} is lost or changed" for extra in before - after]
     return lost + [f"{_named(extra)} is not in the original" for extra in after - before]
 

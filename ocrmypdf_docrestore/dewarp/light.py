@@ -44,10 +44,10 @@ RADIUS_LIMITS = (1, 3)  # pixels
 NOISE_WINDOW = 0.03  # share of the page; somewhere within this there is bare paper, which shows the noise
 NOISE_DEVIATIONS = (1.2, 2.2)  # Detail of so many times the quietest nearby is all noise, and all print.
 MOST_NOISE = 12  # quarters of a level; what has more detail all over is a picture or dense print
-KNEE = 0.95  # of its ground; a lighter tone is grain or the faintest of marks, and stays as it is
+KNEE = 0.95  # of its ground; a lighter tone is grain or the faintest of marks, and is darkened least
 INK_LEVEL = 0.8  # of its ground; darker pixels are ink
 STROKE_TONE = 0.25  # of its ground; the middle of a typical stroke is darkened to this
-GAMMA_LIMITS = (1.4, 3.5)  # more would turn creases into ink
+GAMMA_LIMITS = (1.7, 3.5)  # less lets smoothing fade faint marks, and more turns creases into ink
 PICTURE_LEVELS = (150, 210)  # Near a ground this dark, strokes are darkened not at all, and fully.
 
 _WITHOUT_MARGIN = Warp.onto((CORNERS + VIEW_MARGIN) / (1 + 2 * VIEW_MARGIN))
@@ -163,5 +163,6 @@ def _darkened(page: np.ndarray, ground: np.ndarray) -> np.ndarray:
     ink = grey[grey < INK_LEVEL]
     stroke = max(np.percentile(ink, 35), STROKE_TONE) if len(ink) else STROKE_TONE
     gamma = np.clip(np.log(STROKE_TONE) / np.log(stroke), *GAMMA_LIMITS)
-    factors = np.minimum(np.linspace(0, 1, 256) / KNEE, 1) ** (gamma - 1)
+    tones, least = np.linspace(0, 1, 256), GAMMA_LIMITS[0]
+    factors = tones ** (least - 1) * np.minimum(tones / KNEE, 1) ** (gamma - least)
     return cv2.multiply(page, cv2.LUT(shares, (255 * factors).round().astype(np.uint8)), scale=1 / 255)

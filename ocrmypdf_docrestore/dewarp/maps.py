@@ -145,8 +145,8 @@ class Mapper:
         pages = []
         for sheet in filter(None, map(self.finder.within, self.pieces)):
             if (page := self._refined(sheet.warp)) and page.shows_writing():
-                straight = _straightened(page)
-                warp = level_plane(page.ink, page.warp) if _lies_flat(page, straight) else straight
+                is_flat = np.percentile(np.abs(page.warp.bend), 95) < FLAT_BEND  # it has too few lines to say
+                warp = level_plane(page.ink, page.warp) if is_flat else _straightened(page)
                 with suppress(checks.Rejected):
                     pages.append(replace(_checked(page, warp), beside=self._predicted[0].warp))
         return pages

@@ -234,7 +234,8 @@ def test_pencil_among_green_rules_stays_grey():
     page = Page(paper=(233, 229, 180))
     for y in range(40, 500, 40):
         cv2.line(page.light, (30, y), (1470, y), (70, 105, 65), 4)
-    cv2.putText(page.light, "pencil 1234", (100, 750), cv2.FONT_HERSHEY_SIMPLEX, 3, (112, 112, 98), 5)
+    for x in range(100, 700, 60):
+        cv2.ellipse(page.light, (x, 720), (20, 35), 10, 0, 300, (112, 112, 98), 5)
     pixels = page.scan()
     strokes = cv2.erode((pixels[..., 0] < 140).view(np.uint8), np.ones((3, 3)))[600:] > 0
     red, green, _ = render(layered(pixels))[600:][strokes].mean(axis=0)
