@@ -61,12 +61,12 @@ SLOPE_PERCENTILE = 90
 
 # A plain cut lies at this share of the usual ink, after these pixels of blur. Its field is this many times as
 # steep as a tracing's, so that smoothing moves its edges less.
-PLAIN_SHARE, PLAIN_BLUR, PLAIN_GAIN = 0.55, 0.4, 2.0
+PLAIN_SHARE, PLAIN_BLUR, PLAIN_GAIN = 0.53, 0.4, 4.0
 # Of a hairline it keeps what reaches this share of the crest, and this share of the usual ink.
 CREST_SHARE, PALEST_CREST = 0.8, 0.35
 # A stroke shows its true tone from this many times the width of an edge. Thinner strokes are taken to be
 # of black ink, whose cores have this darkness.
-RESOLVED_WIDTH, PRINTED_BLACK = 1.9, 195
+RESOLVED_WIDTH, PRINTED_BLACK = 1.9, 202
 # Strokes whose cores are this dark have reached their ink, however thin they are.
 FULL_INK = 220
 # Inches. What is longer is a rule, a signature or a heading, whose meaning no half pixel changes.

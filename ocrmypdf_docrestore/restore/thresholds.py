@@ -20,6 +20,8 @@ SMALL = {1: 20, 2: 28}
 """For each radius of the bound, the bulk up to which the bound lets one character become another."""
 RELIEF, MOST_RELIEF = 0.5, 8.0
 """Each pixel of bulk beyond that lowers the threshold by the first, and all together by the second."""
+RINGS = [ord(ring) for ring in "0O\N{GREEK CAPITAL LETTER OMICRON}\N{CYRILLIC CAPITAL LETTER O}"]
+"""In some faces these differ only by a pixel of width at any usual size, so bulk gives them no relief."""
 
 
 def needed(spelling: Spelling, names: np.ndarray, shapes: np.ndarray, radius: int) -> np.ndarray:
@@ -32,6 +34,7 @@ def needed(spelling: Spelling, names: np.ndarray, shapes: np.ndarray, radius: in
     when_small = np.where((standings >= READ) | read_elsewhere, SURE_WHEN_READ, SURE_ALONE)
     bulk = np.minimum(shapes.max(axis=1), 2 * shapes.min(axis=1))
     relief = (RELIEF * (bulk - SMALL[radius])).clip(0, MOST_RELIEF)
+    relief[np.isin(labels, RINGS) | np.isin(names, RINGS)] = 0
     in_language = np.where(
         standings == IN_LANGUAGE, LEAST + RELIEF * (SMALL[radius] - 1 - shapes.max(axis=1)), np.inf
     )

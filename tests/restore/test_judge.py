@@ -58,6 +58,12 @@ def test_less_is_asked_for_a_large_glyph_unless_it_is_a_stem_or_the_bound_is_wid
     assert stem == small == finer[1] > large
 
 
+def test_a_large_zero_needs_as_much_as_a_small_one_since_an_o_may_be_only_a_pixel_wider():
+    shapes, blank = np.array([(18, 12), (28, 20), (28, 20)]), Spelling.blank(3, READ)
+    small, large, other = needed(blank, np.array([ord(name) for name in "007"]), shapes, 1)
+    assert small == large > other
+
+
 @pytest.mark.parametrize(("letter", "like"), [("e", READ), ("干", UNWITNESSED), ("\0", UNWITNESSED)])
 def test_an_unread_glyph_counts_as_read_if_others_of_its_class_were_read_as_a_plain_character(
     page, letter, like
