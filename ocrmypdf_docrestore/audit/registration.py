@@ -86,6 +86,7 @@ def maps(photo: np.ndarray, page: np.ndarray, hint: np.ndarray | None = None) ->
         foretold = _basis(matches[0], len(hint)) @ hint.reshape(-1, 2)
         if np.median(np.linalg.norm(foretold - matches[1], axis=1)) < STARTS[0][0]:
             yield _polished(photo, page, hint)
+            yield hint  # The white beyond a photo's frame can draw the fit away from marks beside it.
     for tolerances in STARTS:
         if (grid := _first_map(*matches, tolerances)) is None:
             return

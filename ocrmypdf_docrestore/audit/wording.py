@@ -149,6 +149,7 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
     differences = [place for place in compare(hidden, readings.after).differences if place.words_before]
     unconfirmed = [word.text for place in differences for word in place.words_before]
     unread = _scripts(unconfirmed) - _scripts([word.text for word in readings.after.words])
+    unread -= {"LATIN"} if "eng" in readings.reader.languages else set()  # also on a page without words
     if unread and len(unconfirmed) > (1 - LEAST_CONFIRMED) * len(words):
         verdict.fail(
             "the hidden text is in another script and cannot be checked; name its language with -l", view
@@ -169,7 +170,14 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
         suspects = _unlike(suspects, hidden, readings.reader.read(view.before, readings.dpi, readings.after))
     for place in suspects:
         what = f"the hidden text says {quoted(place.before)} where the page says {quoted(place.after)}"
-        verdict.fail(what, view, view.place(place.box))
+        # The picture that OCR read of a flat page is gone, so its honest mistakes cannot all be repeated.
+        is_slip = (
+            len(suspects) == len(place.words_before) == 1 and _plain(place.before + place.after).isalpha()
+        )
+        if is_slip and verdict.pixels == "flattened":
+            verdict.notes.append(what)
+        else:
+            verdict.fail(what, view, view.place(place.box))
 
 
 def _unlike(suspects: list[Difference], hidden: Reading, original: Reading) -> list[Difference]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import fft, ndimage
 
 from ocrmypdf_docrestore.dewarp.images import box, closed
 from ocrmypdf_docrestore.dewarp.model import ask
@@ -35,6 +36,8 @@ GUIDE_NOISE = 0.004  # log brightness; the blank page's smaller changes are grai
 RELIEF = 2.0  # Among shadows and creases, what is left is shade too, up to this many times their depth.
 FOLD = 0.05  # share of the page; the depth of shadows and creases is measured against this much around them
 BROAD = 0.12  # share of the page; shading as smooth as this holds neither a mark nor a picture
+HUE_CELL, HUE_WINDOW = 4, 9  # pixels of the survey, and cells; a change over half of these is a ramp
+PAPER_DEPTH = 0.25  # log brightness; what is darker than the usual paper by more is a panel or a picture
 DARKEST = 8  # of 255; added before a logarithm is taken, since less is only noise
 WHITE = 252  # The paper is brought to this level, which leaves room for its grain.
 WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels are mostly noise
@@ -77,7 +80,8 @@ class Light:
         blank = closed(cv2.transform(small, balance), stroke)
         shading, blank = (cv2.log(one + np.float32(DARKEST)) for one in (255 * shading, blank))
         page = cv2.transform(page, balance) if page.ndim == 3 else page
-        return cls(page, shading, blank, paper >= min(0.5, np.median(paper)), glyph)
+        on_paper = paper >= min(0.5, np.median(paper))
+        return cls(page, shading + _hue_of_light(blank - shading, on_paper), blank, on_paper, glyph)
 
     def broad(self) -> np.ndarray:
         """Divide out only the gentle changes of the light, which leaves every edge as it is."""
@@ -118,6 +122,30 @@ def _white_balance(blank: np.ndarray) -> np.ndarray:
     trust = np.minimum(strength / strength.max() / WEAK_CHANNEL, 1) ** 2
     balance = (np.diag(trust) + np.outer(1 - trust, trust / trust.sum())) / strength
     return balance * min(1, 255 / (blank[::4, ::4].reshape(-1, 3) @ balance.T).max(initial=1))
+
+
+def _hue_of_light(rest: np.ndarray, on_paper: np.ndarray) -> np.ndarray:
+    """Return the part of the paper's hue that changes without an edge, as where two lamps mix.
+
+    The network sees only how bright the light is. Print changes hue in steps, which a median takes out of the
+    slopes however pale they are. The ramps that remain are added up again by Poisson's equation.
+    """
+    level = rest.mean(axis=2)
+    is_paper = on_paper & (level > np.median(level[on_paper]) - PAPER_DEPTH)
+    hue, usable = (
+        reduce(rest - level[..., None], HUE_CELL),
+        reduce(is_paper.astype(np.float32), HUE_CELL) > 0.9,
+    )
+    sources, spectrum = np.zeros_like(hue), np.zeros((*usable.shape, 1))
+    for axis, count in enumerate(usable.shape):
+        slopes = np.diff(hue, axis=axis, append=hue.take([-1], axis)) * usable[..., None]
+        ramps = ndimage.median_filter(slopes, HUE_WINDOW, axes=axis)
+        ramps.swapaxes(0, axis)[-1] = 0
+        sources += np.diff(ramps, axis=axis, prepend=0)
+        spectrum += np.expand_dims(2 * np.cos(np.pi * np.arange(count) / count) - 2, (1 - axis, 2))
+    spectrum[0, 0] = np.inf
+    light = fft.idctn(fft.dctn(sources, axes=(0, 1)) / spectrum, axes=(0, 1)).astype(np.float32)
+    return resized(blur(light, 1.5), size_of(rest))
 
 
 def _smooth(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -38,6 +38,15 @@ def test_shadow_and_colour_cast_go(evened):
     assert np.percentile(evened[MARGIN], 1) > 235
 
 
+def test_the_hue_of_two_lamps_goes_and_that_of_a_pale_panel_stays():
+    page = flat_page().astype(np.float32)
+    page[TINT] *= (1, 1, 0.9)
+    lamps = np.linspace((0.6, 0.75, 0.9), (0.9, 0.75, 0.6), len(page))[:, None]
+    even = even_light((page * lamps).astype(np.uint8)).astype(int)
+    yellowness = even[..., 0] - even[..., 2]
+    assert np.abs(yellowness[MARGIN].mean(axis=1)).max() < 10 < yellowness[TINT].mean()
+
+
 def test_text_in_the_shadow_is_as_dark_as_the_rest(evened):
     ink = as_grey(flat_page()) < 40
     ink[:, :1000] = False
