@@ -105,7 +105,9 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     wanted &= ~loose
     # A picture, or a heading too bold to count as strokes, is an island of another colour in the paper.
     islands, beyond = _islands(ground, paper > own_paper), cv2.dilate(covered, square(1)) == 0
-    left_out = _heavy(ink * wanted * beyond, WORD_GAP, LEAST_WORD)
+    # A page's edge that grazes an 8 leaves a 3. A job keeps a cell clear, which `verify` does not ask for.
+    clear = covered if slack > 1 else cv2.erode(covered, square(1))
+    left_out = _heavy(ink * wanted * (clear == 0), WORD_GAP, LEAST_WORD)
     left_out |= heavy_clusters((islands & beyond) / (LEAST_SURFACE * slack), square(1))
     sheet = cv2.erode(paper, square(2)) | wanted
     # Hard shadows and creases break the paper into pieces. Whatever lies amid a page's writing is its own.

@@ -90,6 +90,14 @@ def test_a_cropped_note_is_found_in_the_photo():
     assert all_within(faults, (980, 1790, 1450, 1890))
 
 
+@pytest.mark.parametrize(("room", "passes"), [(-3, False), (12, True)])
+def test_an_edge_that_grazes_the_last_letter_of_a_note_is_found(room, passes):
+    right = np.flatnonzero((letter()[1500:, :, 0] < 128).any(axis=0)).max() + 1 + room
+    page = MappedPage(letter()[:, :right], DPI, true_map(right=right / 1200))
+    faults = check_flattening(photo(), [page])
+    assert any(fault.kind == "outside" and fault.box[1] > 1750 for fault in faults) != passes
+
+
 @pytest.mark.parametrize(("beside", "passes"), [("slip", False), ("neighbour", True)])
 def test_a_whole_slip_must_be_kept_and_one_that_the_frame_cuts_may_go(beside, passes):
     assert (check_flattening(photo(beside), [MappedPage(letter(), DPI, true_map())]) == []) == passes
