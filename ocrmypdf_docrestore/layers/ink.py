@@ -60,8 +60,8 @@ SMALL_TYPE_EDGE, UNRESOLVED_LEVEL = 0.2, 150
 SLOPE_PERCENTILE = 90
 
 # A plain cut lies at this share of the usual ink, after these pixels of blur. Its field is this many times as
-# steep as a tracing's, so that smoothing moves its edges less.
-PLAIN_SHARE, PLAIN_BLUR, PLAIN_GAIN = 0.53, 0.4, 4.0
+# steep as a tracing's, so that fewer of its holes pass for broken waists.
+PLAIN_SHARE, PLAIN_BLUR, PLAIN_GAIN = 0.53, 0.4, 2.0
 # Of a hairline it keeps what reaches this share of the crest, and this share of the usual ink.
 CREST_SHARE, PALEST_CREST = 0.8, 0.35
 # A stroke shows its true tone from this many times the width of an edge. Thinner strokes are taken to be
@@ -77,6 +77,8 @@ USUAL_SHADE, SHADE_REACH = 0.95, 0.1
 ACCENT_REACH = 0.04
 # Pixels across a letter, as of 9 pt at 200 dpi, below which one pixel can be all of an accent.
 SMALL_LETTER = 12
+# dpi. Up to this, a stroke that is thinner than the blur has one pixel or two, and a cut picks by chance.
+COARSE_DPI = 215
 
 # Darkness out of 255. On a page with nothing darker, what there is stays in the colour layers.
 MIN_INK_LEVEL = 70
@@ -161,14 +163,15 @@ def cut_plainly(darkness: np.ndarray, strokes: Strokes, dpi: float) -> Tracing |
     """Cut the page at half of its ink, as a one-bit scanner does, and keep the crests of paler hairlines.
 
     Unlike `trace`, this makes no stroke bolder than it was scanned, and so closes no gap. There is no such
-    cut if the strokes are thinner than the blur, and either very pale or parts of very small letters.
+    cut if the strokes are thinner than the blur, and also very pale, coarsely scanned or in small letters.
     """
     is_resolved = strokes.are_resolved(darkness, dpi)
     side = glyph_side(middle_of(darkness > strokes.level / 2).view(np.uint8)) or np.inf
-    if not is_resolved and (strokes.level < UNRESOLVED_LEVEL or side < SMALL_LETTER):
+    if not is_resolved and (strokes.level < UNRESOLVED_LEVEL or side < SMALL_LETTER or dpi <= COARSE_DPI):
         return None
     smooth, gain = blur(darkness, PLAIN_BLUR), PLAIN_GAIN * 255 / strokes.level
-    half = PLAIN_SHARE * (strokes.level if is_resolved else max(strokes.level, PRINTED_BLACK))
+    share = 0.5 if strokes.level >= FULL_INK else PLAIN_SHARE  # paler cores fall short of their ink
+    half = share * (strokes.level if is_resolved else max(strokes.level, PRINTED_BLACK))
     crests = cv2.convertScaleAbs(cv2.dilate(smooth, square(strokes.edge * dpi / 2)), alpha=CREST_SHARE)
     shade = _shade(smooth, strokes, dpi)
     least, most = (

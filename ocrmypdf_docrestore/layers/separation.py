@@ -92,7 +92,8 @@ class Separation:
         is_ruled = cv2.countNonZero(lines) > LEAST_RULES * 3 * scan.dpi * fineness
         lettering = unruled if is_ruled else darkness
         tracing = trace(lettering, strokes, scan.dpi)
-        cut, uncut = without_soft_blots(tracing), np.zeros_like(tracing.ink)
+        cut = without_soft_blots(tracing)
+        doubtful = uncut = np.zeros_like(cut)
         if vouched is not None:
             doubtful = letters_outside(cut, (scaled(box, fineness) for box in vouched), scan.dpi * fineness)
             if doubtful.any() and (plain := cut_plainly(lettering, strokes, scan.dpi)):
@@ -110,7 +111,8 @@ class Separation:
         unclear = clogged | mask_of(
             (scaled(padded(box, 2), 1 / (fineness * CELL * scan.factor)) for box in waists), clogged.shape
         )
-        ink, dpi = smoothed(cut, tracing.field), scan.stated_dpi * fineness
+        # Smoothing answers to no judge, and the pixel that it takes off an l can make that an I.
+        ink, dpi = cv2.copyTo(cut, doubtful, smoothed(cut, tracing.field)), scan.stated_dpi * fineness
         inked = coverage_of(ink, scan.shape, scan.factor)
         ruled = coverage_of(lines, scan.shape, scan.factor) if is_ruled else np.zeros_like(inked)
         halo = halo_of(inked, scan.grid_dpi)

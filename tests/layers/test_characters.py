@@ -49,6 +49,7 @@ def unread():
         {"font": "Carlito-Regular", "pt": 14, "dpi": 200, "blur": 0.74, "noise": 0.05, "script": "accents"},
         {"font": "LiberationSerif-Regular", "pt": 7, "dpi": 200, "blur": 0.53, "noise": 0.08},
         {"font": "Carlito-Regular", "pt": 9, "dpi": 300, "blur": 0.77, "noise": 0.046},
+        {"font": "DejaVuSans", "pt": 6, "dpi": 400, "blur": 0.53, "noise": 0.033},
     ],
     ids=lambda settings: settings["font"],
 )
