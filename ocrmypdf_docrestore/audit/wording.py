@@ -170,14 +170,7 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
         suspects = _unlike(suspects, hidden, readings.reader.read(view.before, readings.dpi, readings.after))
     for place in suspects:
         what = f"the hidden text says {quoted(place.before)} where the page says {quoted(place.after)}"
-        # The picture that OCR read of a flat page is gone, so its honest mistakes cannot all be repeated.
-        is_slip = (
-            len(suspects) == len(place.words_before) == 1 and _plain(place.before + place.after).isalpha()
-        )
-        if is_slip and verdict.pixels == "flattened":
-            verdict.notes.append(what)
-        else:
-            verdict.fail(what, view, view.place(place.box))
+        verdict.fail(what, view, view.place(place.box))
 
 
 def _unlike(suspects: list[Difference], hidden: Reading, original: Reading) -> list[Difference]:

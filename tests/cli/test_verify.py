@@ -255,18 +255,6 @@ def test_hidden_text_must_agree_with_the_page(tmp_path, verdict, text, height, p
     assert "hidden text is lost" in problems(verdict(result, original))
 
 
-@pytest.mark.parametrize(
-    ("text", "passes"),
-    [("the refund  due is 1,380.50 in all", True), ("the amount due is 7,380.50 in all", False)],
-)
-def test_a_flat_page_may_have_one_misread_word_but_no_misread_number(tmp_path, verdict, photo, text, passes):
-    with pikepdf.open(as_page(tmp_path / "flat.pdf", letters.letter())) as pdf:
-        write(pdf, text, 29, 292, hidden=True)
-        pdf.save(result := tmp_path / "result.pdf")
-    found = verdict(photo, result)
-    assert (found["passed"], "refund" in " ".join(found["pages"][0]["notes"])) == (passes, passes)
-
-
 @pytest.mark.parametrize(("mode", "problem"), [("generic", "JBIG2 symbols"), ("g4", "has JBIG2,")])
 def test_forbidden_coding_is_found_even_in_a_mask(scan, verdict, mode, problem):
     with pikepdf.open(scan) as pdf, pikepdf.open(without_ocr(scan, docrestore_mode="lossless")) as coded:
