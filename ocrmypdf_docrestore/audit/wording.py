@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from ocrmypdf_docrestore.audit.contents import quoted
-from ocrmypdf_docrestore.audit.documents import SeenPage, Text, turned
+from ocrmypdf_docrestore.audit.documents import Place, SeenPage, Text, turned
 from ocrmypdf_docrestore.audit.verdict import PageVerdict, View
 from ocrmypdf_docrestore.guard import Difference, Reader, Reading, Word, compare
 from ocrmypdf_docrestore.guard.reading import CONFIDENT
@@ -135,10 +135,7 @@ def _reads_alike_resized(readings: Readings, box: Box) -> bool:
 
 def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -> None:
     view, hidden = readings.view, Reading(tuple(words))
-    # The host reads a page as it lies. Of one that lies on its side it makes nonsense, which is no forgery.
-    if readings.after.turns and compare(hidden, readings.after).cer > 0.2:
-        as_shown = Readings(readings.reader, view, Reading(()))
-        readings = min(readings, as_shown, key=lambda one: compare(hidden, one.after).cer)
+    readings = _the_hosts_way_up(readings, hidden)
     for word in words:
         if len(_plain(word.text)) >= 3 and all(_is_blank(page, word.box) for page in readings.pages):
             verdict.fail(
@@ -154,6 +151,35 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
         verdict.fail(
             "the hidden text is in another script and cannot be checked; name its language with -l", view
         )
+    for place in _contradicted(differences, hidden, readings):
+        what = f"the hidden text says {quoted(place.before)} where the page says {quoted(place.after)}"
+        verdict.fail(what, view, view.place(place.box))
+
+
+def misread_words(page: SeenPage, reader: Reader) -> list[Place]:
+    """Return the places of the hidden words that their own page contradicts."""
+    if not page.hidden:
+        return []
+    grey = as_grey(page.drawn())
+    view = View(grey, grey, page.points, "the page")
+    hidden = Reading(tuple(_as_read(word, view) for word in page.hidden))
+    readings = _the_hosts_way_up(Readings(reader, view), hidden)
+    differences = [place for place in compare(hidden, readings.after).differences if place.words_before]
+    wrong = _contradicted(differences, hidden, readings)
+    return [view.place(word.box) for place in wrong for word in place.words_before]
+
+
+def _the_hosts_way_up(readings: Readings, hidden: Reading) -> Readings:
+    """The host reads a page as it lies. Of one on its side it makes nonsense, which is no forgery."""
+    if readings.after.turns and compare(hidden, readings.after).cer > 0.2:
+        as_shown = Readings(readings.reader, readings.view, Reading(()))
+        return min(readings, as_shown, key=lambda one: compare(hidden, one.after).cer)
+    return readings
+
+
+def _contradicted(differences: list[Difference], hidden: Reading, readings: Readings) -> list[Difference]:
+    """Return the differences in which the page surely says something else, however it is read."""
+    view = readings.view
     suspects = [place for place in differences if _contradicts(place.before, place.words_after, CONFIDENT)]
     if suspects:
         suspects = _unlike(suspects, hidden, readings.before)
@@ -168,9 +194,7 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
         ]
     if suspects and view.before.ndim == 3:  # the host reads in colour, and then makes other mistakes
         suspects = _unlike(suspects, hidden, readings.reader.read(view.before, readings.dpi, readings.after))
-    for place in suspects:
-        what = f"the hidden text says {quoted(place.before)} where the page says {quoted(place.after)}"
-        verdict.fail(what, view, view.place(place.box))
+    return suspects
 
 
 def _unlike(suspects: list[Difference], hidden: Reading, original: Reading) -> list[Difference]:

@@ -7,7 +7,7 @@ The characters, their order and their measures stay as they are.
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,11 @@ _JUMP_STEPS = (100, 50, 20, 10, 1, 0.1)
 """Thousandths of the font size."""
 _STRETCH_STEPS = (10, 5, 2, 1, 0.5, 0.1, 0.01, 0.001)
 """Per cent."""
+X_HEIGHT = 0.5
+"""Of the size."""
+
+Choice = Callable[[Word, Matrix], bool]
+"""Says whether a word stays, given the matrix from its stream to the page."""
 
 
 def compact_checked(source: Path, numbers: Sequence[int]) -> Path:
@@ -57,14 +62,43 @@ def compact_checked(source: Path, numbers: Sequence[int]) -> Path:
 
 def compact(page: pikepdf.Page) -> None:
     """Rewrite the recognised text of the page, where it is plain and that makes it smaller."""
-    own = _text_forms(page)
-    for form in own:
-        if text := _rewritten(pikepdf.parse_content_stream(form), form.get("/Resources", Dictionary())):
-            _store(form, text)
-    if not own and isinstance(contents := page.obj.get("/Contents"), Stream):
-        parts = list(_with_blocks_rewritten(page))
-        if len(parts) > 1:
-            _store(contents, b"\n".join(parts))
+    for stream, content in _rewritten_streams(page, lambda *_: True):
+        data = bytes(deflate.zlib_compress(content, 10))
+        if len(data) < len(zlib.compress(stream.read_bytes())):
+            stream.write(data, filter=Name.FlateDecode)
+
+
+def withdraw(page: pikepdf.Page, boxes: Sequence[pikepdf.Rectangle]) -> int:
+    """Take out the recognised words whose middles lie in these boxes on the page, and count them."""
+    withdrawn = []
+
+    def stays(word: Word, matrix: Matrix) -> bool:
+        x, y = (Matrix(*word.matrix) @ matrix).transform(((word.natural - word.blank) / 2000, X_HEIGHT / 2))
+        if is_inside := any(box.llx <= x <= box.urx and box.lly <= y <= box.ury for box in boxes):
+            withdrawn.append(word)
+        return not is_inside
+
+    for stream, content in _rewritten_streams(page, stays):
+        stream.write(bytes(deflate.zlib_compress(content, 10)), filter=Name.FlateDecode)
+    return len(withdrawn)
+
+
+def _rewritten_streams(page: pikepdf.Page, stays: Choice) -> list[tuple[pikepdf.Object, bytes]]:
+    """Return each stream that holds plain recognised text, with its new content."""
+    instructions: list[Any] = pikepdf.parse_content_stream(page)
+    if not _text_forms(page):
+        parts = list(_with_blocks_rewritten(instructions, page.Resources, stays))
+        is_changed = len(parts) > 1 and isinstance(page.obj.get("/Contents"), Stream)
+        return [(page.obj.Contents, b"\n".join(parts))] if is_changed else []
+    found = []
+    for instruction, matrix in zip(instructions, _matrices(instructions), strict=True):
+        if str(instruction.operator) == "Do" and str(name := instruction.operands[0]).startswith("/OCR-"):
+            form = page.Resources.XObject[name]
+            inner = Matrix(*map(float, form.get("/Matrix", Matrix().shorthand))) @ matrix
+            resources = form.get("/Resources", Dictionary())
+            if text := _rewritten(pikepdf.parse_content_stream(form), resources, inner, stays):
+                found.append((form, text))
+    return found
 
 
 def _text_forms(page: pikepdf.Page) -> list[pikepdf.Object]:
@@ -84,41 +118,48 @@ def _unseen_fonts(pages: Iterable[pikepdf.Page]) -> list[pikepdf.Object]:
     return [font for font in found.values() if str(font.get("/BaseFont")).startswith("/MPDF")]
 
 
-def _with_blocks_rewritten(page: pikepdf.Page) -> Iterator[bytes]:
+def _matrices(instructions: Iterable[Any]) -> Iterator[Matrix]:
+    """Yield the matrix that holds after each instruction."""
+    matrices = [Matrix()]
+    for instruction in instructions:
+        match str(instruction.operator):
+            case "q":
+                matrices.append(matrices[-1])
+            case "Q" if len(matrices) > 1:
+                matrices.pop()
+            case "cm":
+                matrices[-1] = Matrix(*map(float, instruction.operands)) @ matrices[-1]
+        yield matrices[-1]
+
+
+def _with_blocks_rewritten(
+    instructions: list[Any], resources: pikepdf.Object, stays: Choice
+) -> Iterator[bytes]:
     """Ghostscript moves the text into the page, each block of it between a q and a Q of its own."""
-    instructions: list[Any] = pikepdf.parse_content_stream(page)
     operators = [*(str(instruction.operator) for instruction in instructions), ""]
-    matrices, inherits, copied, start = [Matrix()], False, 0, 0
-    for index, operator in enumerate(operators):
-        if operator == "q":
-            matrices.append(matrices[-1])
-        elif operator == "Q" and len(matrices) > 1:
-            matrices.pop()
-        elif operator == "cm":
-            matrices[-1] = Matrix(*map(float, instructions[index].operands)) @ matrices[-1]
-        elif operator in ("Tc", "Tw", "Ts", "Tz"):  # Ghostscript has no use for them in recognised text
+    inherits, in_block, copied, start = False, False, 0, 0
+    for index, matrix in enumerate(_matrices(instructions)):
+        # Ghostscript has no use for these in recognised text. A block that was rewritten sets a stretch.
+        if operators[index] in ("Tc", "Tw", "Ts") or (operators[index] == "Tz" and not in_block):
             inherits = True
-        elif operator == "BT":
-            start = index
-        elif operator == "ET":
-            inherits |= operators[index + 1] != "Q"
-            in_points = abs(math.hypot(matrices[-1].a, matrices[-1].b) - 1) < 0.01
+        elif operators[index] == "BT":
+            start, in_block = index, True
+        elif operators[index] == "ET":
+            inherits, in_block = inherits or operators[index + 1] != "Q", False
+            in_points = abs(math.hypot(matrix.a, matrix.b) - 1) < 0.01
             block = instructions[start : index + 1]
-            if in_points and not inherits and (text := _rewritten(block, page.Resources)):
+            if in_points and not inherits and (text := _rewritten(block, resources, matrix, stays)):
                 yield from (pikepdf.unparse_content_stream(instructions[copied:start]), text)
                 copied = index + 1
     yield pikepdf.unparse_content_stream(instructions[copied:])
 
 
-def _store(stream: pikepdf.Object, content: bytes) -> None:
-    data = bytes(deflate.zlib_compress(content, 10))
-    if len(data) < len(zlib.compress(stream.read_bytes())):
-        stream.write(data, filter=Name.FlateDecode)
-
-
-def _rewritten(instructions: Iterable[Any], resources: pikepdf.Object) -> bytes | None:
+def _rewritten(
+    instructions: Iterable[Any], resources: pikepdf.Object, matrix: Matrix, stays: Choice
+) -> bytes | None:
     try:
-        return b"".join(_written(invisible_words(instructions, resources.get("/Font", Dictionary()))))
+        words = list(invisible_words(instructions, resources.get("/Font", Dictionary())))
+        return b"".join(_written(word for word in words if stays(word, matrix)))
     except (UnfamiliarError, ZeroDivisionError):
         return None
 

@@ -44,7 +44,7 @@ def compress(job: Job, state: State, optimizer: Optimizer, steps: Steps, source:
         _leave_maps(pdf, state, optimizer.work_folder)
         compliance.remove_forbidden(pdf, mode)
         end_masks_explicitly(pdf)
-        pages = page_records(state, unreadable, results)
+        pages = page_records(_without_misreadings(pdf, job, state, optimizer, steps), unreadable, results)
         pdf.docinfo[SUMMARY_KEY] = state.earlier_summary or summary(mode, pages)
         output = optimizer.save_and_run(pdf, target)
     # Check the file as it was saved.
@@ -155,6 +155,28 @@ def _leave_maps(pdf: pikepdf.Pdf, state: State, work_folder: Path) -> None:
     for number, page in enumerate(state.pages):
         if page.geometry:
             leave_map(pdf, number, MappedPhoto.load(work_folder, number).grid)
+
+
+def _without_misreadings(
+    pdf: pikepdf.Pdf, job: Job, state: State, optimizer: Optimizer, steps: Steps
+) -> State:
+    """Check the text that Tesseract gave the flat pages, and return the state with what came of that."""
+    numbers = [
+        number for number, page in enumerate(state.pages) if page.geometry and optimizer.reading(number)
+    ]
+    if not numbers:
+        return state
+    from ocrmypdf_docrestore.pipeline.withdrawing import withdraw_misread_words
+
+    reader = steps.reader(job.languages, job.timeout, tesseract_program())
+    found = attempt("text not checked", withdraw_misread_words, pdf, numbers, reader, optimizer.work_folder)
+    reason = (
+        found.reason if isinstance(found, Kept) else "words that OCR misread were left out of the hidden text"
+    )
+    pages = list(state.pages)
+    for number in numbers if isinstance(found, Kept) else found:
+        pages[number] = pages[number].model_copy(update={"reasons": [*pages[number].reasons, reason]})
+    return state.model_copy(update={"pages": pages})
 
 
 def _objection(
