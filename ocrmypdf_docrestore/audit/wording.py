@@ -183,18 +183,21 @@ def _contradicted(differences: list[Difference], hidden: Reading, readings: Read
     suspects = [place for place in differences if _contradicts(place.before, place.words_after, CONFIDENT)]
     if suspects:
         suspects = _unlike(suspects, hidden, readings.before)
-    for magnification in MAGNIFICATIONS:
-        boxes = [union(word.box for word in place.words_after) for place in suspects]
-        again = readings.again(readings.pages[1], boxes, magnification)
-        suspects = [
-            place
-            for place, read in zip(suspects, again, strict=True)
-            if _contradicts(place.before, tuple(read), SURE)
-            and _plain("".join(word.text for word in read)) == _plain(place.after)
-        ]
+    suspects = [place for place in suspects if _is_confirmed(place, readings)]
     if suspects and view.before.ndim == 3:  # the host reads in colour, and then makes other mistakes
         suspects = _unlike(suspects, hidden, readings.reader.read(view.before, readings.dpi, readings.after))
     return suspects
+
+
+def _is_confirmed(place: Difference, readings: Readings) -> bool:
+    """Tell whether the place reads so at every size. It is read alone, as others in a list would sway it."""
+    box = union(word.box for word in place.words_after)
+    reads = (readings.again(readings.pages[1], [box], magnification)[0] for magnification in MAGNIFICATIONS)
+    return all(
+        _contradicts(place.before, tuple(read), SURE)
+        and _plain("".join(word.text for word in read)) == _plain(place.after)
+        for read in reads
+    )
 
 
 def _unlike(suspects: list[Difference], hidden: Reading, original: Reading) -> list[Difference]:
