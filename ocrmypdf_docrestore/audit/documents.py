@@ -29,6 +29,7 @@ WHOLE: Place = (0, 0, 1, 1)
 DRAWING_DPI = 200
 """Text and drawings are rendered at least this finely."""
 MOST_DPI, MOST_PIXELS = 600, 80_000_000
+NEARLY_SQUARE = 0.005
 
 
 def turned(place: Place, turns: int) -> Place:
@@ -106,7 +107,11 @@ class SeenPage:
         )
         dpi = dpi if self.only_images and dpi else min(max(dpi, DRAWING_DPI), MOST_DPI)
         scale = min(dpi / 72, math.sqrt(MOST_PIXELS / math.prod(self.points)))
-        return max(round(self.points[0] * scale), 1), max(round(self.points[1] * scale), 1)
+        size = max(round(self.points[0] * scale), 1), max(round(self.points[1] * scale), 1)
+        # A scan whose pixels are not quite square is still drawn pixel for pixel.
+        whole = (image for image in self.images if np.allclose(image.place, WHOLE, atol=0.2 / max(size)))
+        own = (shape for image in whole for shape in (image.shape[::-1], image.shape))
+        return next((shape for shape in own if np.allclose(shape, size, rtol=NEARLY_SQUARE)), size)
 
     @property
     def slant(self) -> float:
