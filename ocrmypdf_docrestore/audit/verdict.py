@@ -28,7 +28,8 @@ class View:
 
     @property
     def dpi(self) -> float:
-        return 72 * len(self.after) / self.points[1]
+        """The coarser of the two resolutions, as in a job, so that the gate samples a scan as it did then."""
+        return 72 * float(np.divide(size_of(self.after), self.points).min())
 
     def box(self, place: Place) -> Box:
         return scaled(place, *size_of(self.after))

@@ -63,9 +63,11 @@ class Readings:
         same = np.array_equal(*self.pages)
         return self.after if same else self.reader.read(self.pages[0], self.dpi, like=self.after)
 
-    def again(self, page: np.ndarray, boxes: list[Box], magnification: float = 1.0) -> list[list[Word]]:
-        """Read what lies in each box, as a list with one box to a line."""
-        crops = [np.rot90(page[window(padded(box, 3))], self.after.turns) for box in boxes]
+    def again(
+        self, page: np.ndarray, boxes: list[Box], magnification: float = 1.0, turns: int = 0
+    ) -> list[list[Word]]:
+        """Read what lies in each box, as a list with one box to a line. `turns` is from upright."""
+        crops = [np.rot90(page[window(padded(box, 3))], self.after.turns + turns) for box in boxes]
         crops = [
             cv2.resize(crop, None, fx=magnification, fy=magnification, interpolation=cv2.INTER_CUBIC)
             for crop in crops
@@ -184,6 +186,8 @@ def _contradicted(differences: list[Difference], hidden: Reading, readings: Read
     if suspects:
         suspects = _unlike(suspects, hidden, readings.before)
     suspects = [place for place in suspects if _is_confirmed(place, readings)]
+    if readings.after.turns:
+        suspects = [place for place in suspects if not _is_read_upside_down(place, readings)]
     if suspects and view.before.ndim == 3:  # the host reads in colour, and then makes other mistakes
         suspects = _unlike(suspects, hidden, readings.reader.read(view.before, readings.dpi, readings.after))
     return suspects
@@ -198,6 +202,16 @@ def _is_confirmed(place: Difference, readings: Readings) -> bool:
         and _plain("".join(word.text for word in read)) == _plain(place.after)
         for read in reads
     )
+
+
+def _is_read_upside_down(place: Difference, readings: Readings) -> bool:
+    """On a page that lies on its side, Tesseract may read a word from the wrong end: 466 as 990."""
+    box = union(word.box for word in place.words_after)
+    reads = (
+        readings.again(readings.pages[0], [box], magnification, 2)[0] for magnification in MAGNIFICATIONS
+    )
+    texts = (_plain("".join(word.text for word in read)) for read in reads)
+    return any(fuzz.ratio(_plain(place.before), text) >= OTHER_WORD for text in texts)
 
 
 def _unlike(suspects: list[Difference], hidden: Reading, original: Reading) -> list[Difference]:

@@ -255,6 +255,11 @@ def test_hidden_text_must_agree_with_the_page(tmp_path, verdict, text, height, p
     assert "hidden text is lost" in problems(verdict(result, original))
 
 
+def test_the_nonsense_that_ocr_makes_of_a_page_on_its_side_is_no_forgery(tmp_path, verdict):
+    original = as_page(tmp_path / "scan.pdf", np.rot90(letters.letter()[:850, :, 0]))
+    assert problems(verdict(original, run(original, docrestore=False))) == ""
+
+
 @pytest.mark.parametrize(("mode", "problem"), [("generic", "JBIG2 symbols"), ("g4", "has JBIG2,")])
 def test_forbidden_coding_is_found_even_in_a_mask(scan, verdict, mode, problem):
     with pikepdf.open(scan) as pdf, pikepdf.open(without_ocr(scan, docrestore_mode="lossless")) as coded:
