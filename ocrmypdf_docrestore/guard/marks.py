@@ -55,8 +55,8 @@ LEAST_WRITING = (0.5, 2.0, 1.3)
 """The mass of dark strokes, light strokes and outlines that must cross within 9 × 9 cells to be writing.
 Where creases meet, they stay below this."""
 LEAST_CURVE, TEXT_LINE = 1.8, 10
-"""On a smooth sheet, a whole outline is a mark if this much of its mass crosses, as in a half circle.
-Lines of text may break it for this many cells."""
+"""A whole outline is a mark if this much of its mass crosses, as in a half circle. On a smooth sheet, lines
+of text may break it for this many cells."""
 LEAST_FLAT_WRITING = (0.33, 2.0, 0.45)
 """The same for what a scan has lost away from print, where there are no creases to blame."""
 FAINT_CELL = 0.08
@@ -173,8 +173,8 @@ def missing(
             cells = _heavy(lines, grey, scale)
             if search.relit:
                 cells |= _writing(sums * counted, least)
-                if creasing < 1 and search.palest == 1:
-                    cells |= _curves(sums[:, OUTLINE] * counted)
+                if search.palest == 1:
+                    cells |= _curves(sums[:, OUTLINE] * counted, TEXT_LINE if creasing < 1 else 0)
             elif search.palest == 1 and scale <= 1:
                 faint = sums * (counted > _near_print(grey)) / np.maximum(sums[0] / FAINT_CELL, 1)
                 cells |= _writing(faint, np.array(LEAST_FLAT_WRITING))
@@ -205,10 +205,13 @@ def _writing(sums: np.ndarray, least: np.ndarray) -> np.ndarray:
     return found
 
 
-def _curves(sums: np.ndarray) -> np.ndarray:
-    """Return a mask of the missing outlines that turn as they go. A fold is straight, and a shadow soft."""
+def _curves(sums: np.ndarray, gap: int) -> np.ndarray:
+    """Return a mask of the missing outlines that turn as they go, with gaps of up to so many cells.
+
+    A shadow is soft, and a fold is straight and fades where it meets another.
+    """
     some = (sums[0] > 0).view(np.uint8)
-    labels = np.asarray(cv2.connectedComponents(cv2.dilate(some, square(TEXT_LINE / 2)))[1], np.int32)
+    labels = np.asarray(cv2.connectedComponents(cv2.dilate(some, square(gap / 2)))[1], np.int32)
     mass, _, *vector = (np.bincount(labels.ravel(), one.ravel()) for one in sums)
     return some & (mass - np.hypot(*vector) >= np.maximum(LEAST_CURVE, 0.3 * mass))[labels]
 
@@ -337,14 +340,14 @@ def _mark(pixels: np.ndarray, y: int, x: int, down: int, across: int, outlines: 
 @leaf
 def _trace(pixels: np.ndarray, y: int, x: int, down: int, across: int, kind: int, sign: int) -> int:
     """Return the depth of such a mark at (y, x), allowing that it has moved by a pixel or grown wider."""
+    if kind == OUTLINE:  # The tones must differ beyond it too: a bleached tint can leave a hairline.
+        ahead = _value(pixels[y + MARGIN * down, x + MARGIN * across])
+        return sign * (ahead - _value(pixels[y - MARGIN * down, x - MARGIN * across]))
     one = other = -255
     middle = 255
     for step in range(1, 2 * REACH + 1):
         one = max(one, sign * _value(pixels[y + step * down, x + step * across]))
-        behind = sign * _value(pixels[y - step * down, x - step * across])
-        other = max(other, -behind if kind == OUTLINE else behind)
-    if kind == OUTLINE:
-        return one + other
+        other = max(other, sign * _value(pixels[y - step * down, x - step * across]))
     for step in range(-1, 2):
         middle = min(middle, sign * _value(pixels[y + step * down, x + step * across]))
     return min(one, other) - middle

@@ -79,21 +79,20 @@ def _ruling(rng: Generator, setter: Typesetter) -> None:
         cv2.circle(setter.page, (width // 30, int(y)), 6, (rng.uniform(0.1, 0.3),) * 3, -1, cv2.LINE_AA)
 
 
-def _shape(rng: Generator, setter: Typesetter) -> None:
+def _shape(rng: Generator, setter: Typesetter, ink: np.ndarray, depth: float) -> None:
     """A disc, a polygon or a band of flat or graded colour, which may run off the sheet."""
     size = np.array(setter.page.shape[1::-1])
     cover = np.zeros(size[::-1], np.uint8)
-    centre, extent = rng.random(2) * size, rng.uniform(0.15, 0.9, 2) * size
-    if rng.random() < 0.5:
+    centre, extent = rng.random(2) * size, rng.uniform(0.1, 0.8, 2) * size
+    if rng.random() < 0.35:
         extent[rng.integers(2)] = 2 * size.max()
     box = (centre.tolist(), extent.tolist(), 0.0 if rng.random() < 0.6 else rng.uniform(0, 180))
-    if rng.random() < 0.3:
+    if rng.random() < 0.45:
         cv2.ellipse(cover, box, (255,), -1, cv2.LINE_AA)
     else:
         cv2.fillConvexPoly(cover, cv2.boxPoints(box).astype(np.int32), (255,), cv2.LINE_AA)
     grade = np.clip(1 + 0.4 * (rng.random() < 0.25) * textures.noise(rng, tuple(size), 0), 0, 1)
-    depth = np.exp(rng.uniform(np.log(0.04), 0))
-    setter.paint(0, 0, cover * grade * np.float32(depth / 255), textures.colour(rng))
+    setter.paint(0, 0, cover * grade * np.float32(depth / 255), ink)
 
 
 def _border(rng: Generator, setter: Typesetter) -> None:
@@ -171,7 +170,9 @@ def make_page(
     if rng.random() < style.ruled:
         _ruling(rng, setter)
     for _ in range(rng.poisson(2 * style.decorated + 0.05)):
-        _shape(rng, setter)
+        _shape(rng, setter, textures.colour(rng), np.exp(rng.uniform(np.log(0.04), 0)))
+    for _ in range(rng.poisson(0.4)):  # Only its sharp edge tells a grey tint from a shadow.
+        _shape(rng, setter, textures.colour(rng, 0.3) * 0.6, rng.uniform(0.06, 0.5))
     if rng.random() < 0.2:
         height = min(size) * rng.uniform(0.07, 0.3)
         _slanted_words(rng, setter, height, textures.colour(rng) * 0.6, np.exp(rng.uniform(-3.4, -1.2)))

@@ -169,6 +169,23 @@ def test_a_fold_may_be_evened_out():
     assert check_flattening(folded, [MappedPage(letter(), DPI, part_of_the_frame(1))]) == []
 
 
+@pytest.mark.parametrize("hairline", [0, 0.12])
+def test_a_tint_on_a_creased_sheet_may_not_be_evened_out(hairline):
+    rows, columns = np.indices(letter().shape[:2])
+    facets = 0.85 + 0.08 * np.abs((rows + columns) % 120 / 30 - 2)
+    tint, rim = np.zeros((2, *rows.shape))
+    for image, thickness in (tint, -1), (rim, 2):
+        cv2.ellipse(image, (0, 1150), (260, 160), 0, 0, 360, 1, thickness)
+    creased = captured(letter() * (facets * (1 - 0.15 * tint))[..., None])
+
+    def faults(cover):
+        page = (letter() * (1 - cover)[..., None]).astype(np.uint8)
+        return check_flattening(creased, [MappedPage(page, DPI, part_of_the_frame(1))])
+
+    assert faults(0.15 * tint) == []
+    assert all_within(faults(hairline * rim), (0, 990, 260, 1310))
+
+
 def test_a_carpet_is_not_writing():
     pile = cv2.GaussianBlur(np.random.default_rng(0).normal(90, 160, (400, letter().shape[1])), (0, 0), 2)
     scene = captured(np.vstack([letter(), np.dstack([pile] * 3)]))
