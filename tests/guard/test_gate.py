@@ -172,10 +172,10 @@ def test_a_fold_may_be_evened_out():
 @pytest.mark.parametrize("hairline", [0, 0.12])
 def test_a_tint_on_a_creased_sheet_may_not_be_evened_out(hairline):
     rows, columns = np.indices(letter().shape[:2])
-    facets = 0.85 + 0.08 * np.abs((rows + columns) % 120 / 30 - 2)
+    facets = 0.85 + 0.08 * np.abs((rows + columns) % 120 / 30 - 2) * np.clip(4 - rows / 300, 0, 1)
     tint, rim = np.zeros((2, *rows.shape))
     for image, thickness in (tint, -1), (rim, 2):
-        cv2.ellipse(image, (0, 1150), (260, 160), 0, 0, 360, 1, thickness)
+        cv2.ellipse(image, (980, 1370), (170, 80), 0, 0, 360, 1, thickness)
     creased = captured(letter() * (facets * (1 - 0.15 * tint))[..., None])
 
     def faults(cover):
@@ -183,7 +183,7 @@ def test_a_tint_on_a_creased_sheet_may_not_be_evened_out(hairline):
         return check_flattening(creased, [MappedPage(page, DPI, part_of_the_frame(1))])
 
     assert faults(0.15 * tint) == []
-    assert all_within(faults(hairline * rim), (0, 990, 260, 1310))
+    assert all_within(faults(hairline * rim), (810, 1290, 1150, 1450))
 
 
 def test_a_carpet_is_not_writing():
