@@ -30,6 +30,7 @@ DRAWING_DPI = 200
 """Text and drawings are rendered at least this finely."""
 MOST_DPI, MOST_PIXELS = 600, 80_000_000
 NEARLY_SQUARE = 0.005
+"""An image whose pixels are square to within this share is drawn pixel for pixel."""
 
 
 def turned(place: Place, turns: int) -> Place:

@@ -6,6 +6,7 @@ suspects. They are cut out and read again, away from whatever distracted it, and
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -145,7 +146,7 @@ def _check_hidden(verdict: PageVerdict, readings: Readings, words: list[Word]) -
                 view,
                 view.place(word.box),
             )
-    differences = [place for place in compare(hidden, readings.after).differences if place.words_before]
+    differences = _unconfirmed(hidden, readings.after)
     unconfirmed = [word.text for place in differences for word in place.words_before]
     unread = _scripts(unconfirmed) - _scripts([word.text for word in readings.after.words])
     unread -= {"LATIN"} if "eng" in readings.reader.languages else set()  # also on a page without words
@@ -166,9 +167,12 @@ def misread_words(page: SeenPage, reader: Reader) -> list[Place]:
     view = View(grey, grey, page.points, "the page")
     hidden = Reading(tuple(_as_read(word, view) for word in page.hidden))
     readings = _the_hosts_way_up(Readings(reader, view), hidden)
-    differences = [place for place in compare(hidden, readings.after).differences if place.words_before]
-    wrong = _contradicted(differences, hidden, readings)
+    wrong = _contradicted(_unconfirmed(hidden, readings.after), hidden, readings)
     return [view.place(word.box) for place in wrong for word in place.words_before]
+
+
+def _unconfirmed(hidden: Reading, read: Reading) -> list[Difference]:
+    return [place for place in compare(hidden, read).differences if place.words_before]
 
 
 def _the_hosts_way_up(readings: Readings, hidden: Reading) -> Readings:
@@ -194,24 +198,24 @@ def _contradicted(differences: list[Difference], hidden: Reading, readings: Read
 
 
 def _is_confirmed(place: Difference, readings: Readings) -> bool:
-    """Tell whether the place reads so at every size. It is read alone, as others in a list would sway it."""
-    box = union(word.box for word in place.words_after)
-    reads = (readings.again(readings.pages[1], [box], magnification)[0] for magnification in MAGNIFICATIONS)
     return all(
-        _contradicts(place.before, tuple(read), SURE)
-        and _plain("".join(word.text for word in read)) == _plain(place.after)
-        for read in reads
+        _contradicts(place.before, read, SURE) and _joined(read) == _plain(place.after)
+        for read in _at_every_size(place, readings, readings.pages[1])
     )
 
 
 def _is_read_upside_down(place: Difference, readings: Readings) -> bool:
     """On a page that lies on its side, Tesseract may read a word from the wrong end: 466 as 990."""
+    reads = _at_every_size(place, readings, readings.pages[0], turns=2)
+    return any(fuzz.ratio(_plain(place.before), _joined(read)) >= OTHER_WORD for read in reads)
+
+
+def _at_every_size(
+    place: Difference, readings: Readings, page: np.ndarray, turns: int = 0
+) -> Iterator[tuple[Word, ...]]:
+    """Read the place alone, as others in a list would sway it."""
     box = union(word.box for word in place.words_after)
-    reads = (
-        readings.again(readings.pages[0], [box], magnification, 2)[0] for magnification in MAGNIFICATIONS
-    )
-    texts = (_plain("".join(word.text for word in read)) for read in reads)
-    return any(fuzz.ratio(_plain(place.before), text) >= OTHER_WORD for text in texts)
+    return (tuple(readings.again(page, [box], size, turns)[0]) for size in MAGNIFICATIONS)
 
 
 def _unlike(suspects: list[Difference], hidden: Reading, original: Reading) -> list[Difference]:
@@ -227,6 +231,10 @@ def _as_read(word: Text, view: View) -> Word:
 def _plain(text: str) -> str:
     """Return the letters and digits of a text, without case or accents."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def _joined(words: tuple[Word, ...]) -> str:
+    return _plain("".join(word.text for word in words))
 
 
 def _scripts(texts: list[str]) -> set[str]:
@@ -249,7 +257,7 @@ def _contradicts(hidden: str, read: tuple[Word, ...], confidence: int) -> bool:
     """Tell whether the words that were read are sure, and another number or another word than `hidden`."""
     if not read or min(word.confidence for word in read) < confidence:
         return False
-    said, shown = _plain(hidden), _plain("".join(word.text for word in read))
+    said, shown = _plain(hidden), _joined(read)
     numbers = [re.sub(r"\D", "", text) for text in (said, shown)]
     if min(map(len, numbers)) >= 3:
         return numbers[0] not in numbers[1] and numbers[1] not in numbers[0]

@@ -51,6 +51,8 @@ ISLAND = 0.2
 """The least contrast of a picture or a solid on the paper."""
 OWN_SHARE = 0.03
 """A surface belongs to the page if it bears this share of the writing that the maps cover."""
+CLEARANCE = 1
+"""Whole cells between writing and the page's edge. Any slack rounds it down to none."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,8 @@ def survey(photo: np.ndarray, outlines: list[np.ndarray], slack: float) -> Surro
     wanted &= ~loose
     # A picture, or a heading too bold to count as strokes, is an island of another colour in the paper.
     islands, beyond = _islands(ground, paper > own_paper), cv2.dilate(covered, square(1)) == 0
-    # A page's edge that grazes an 8 leaves a 3. A job keeps a cell clear, which `verify` does not ask for.
-    clear = covered if slack > 1 else cv2.erode(covered, square(1))
+    # A page's edge that grazes an 8 leaves a 3.
+    clear = cv2.erode(covered, square(int(CLEARANCE / slack)))
     left_out = _heavy(ink * wanted * (clear == 0), WORD_GAP, LEAST_WORD)
     left_out |= heavy_clusters((islands & beyond) / (LEAST_SURFACE * slack), square(1))
     sheet = cv2.erode(paper, square(2)) | wanted

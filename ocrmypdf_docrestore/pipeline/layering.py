@@ -33,6 +33,18 @@ MIN_SIDE = 32
 Propose = Callable[[Separation, Plan], Layering]
 
 
+def within(most_bytes: int, propose: Propose) -> Propose:
+    """Return `propose`, made to give up once the patches outgrow the image, since mending only adds bytes."""
+
+    def proposed(separation: Separation, plan: Plan) -> Layering:
+        layering = propose(separation, plan)
+        if layering.patches and layering.colour_bytes >= most_bytes:
+            raise RefusalError("its layers would be no smaller")
+        return layering
+
+    return proposed
+
+
 def layer(original: Original, witness: Witness, propose: Propose = Separation.build) -> Layering:
     """Return the cheapest layers that pass the gate and read as the page does, or raise RefusalError."""
     if min(original.pixels.shape[:2]) < MIN_SIDE:

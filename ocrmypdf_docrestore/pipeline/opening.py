@@ -10,7 +10,7 @@ from ocrmypdf_docrestore.guard import Code
 from ocrmypdf_docrestore.layers import Layering
 from ocrmypdf_docrestore.options import Settings
 from ocrmypdf_docrestore.pdf.reading import Bilevel, Detached, two_valued
-from ocrmypdf_docrestore.pipeline.layering import layer
+from ocrmypdf_docrestore.pipeline.layering import layer, within
 from ocrmypdf_docrestore.pipeline.original import Original
 from ocrmypdf_docrestore.pipeline.outcome import Kept, attempt
 from ocrmypdf_docrestore.pipeline.state import MappedPhoto
@@ -79,7 +79,7 @@ def open_image(source: Source, steps: Steps) -> Opened | Kept | None:
     if task.keep_whole:
         return Kept(f"not layered: {task.keep_whole}")
     original = source.original(pixels)
-    layering = attempt("not layered", layer, original, source.witness, steps.layer)
+    layering = attempt("not layered", layer, original, source.witness, within(task.stored_bytes, steps.layer))
     if isinstance(layering, Kept):
         return layering
     sheets = (take_apart(stencil.ink, stencil.dpi) for stencil in layering.stencils)

@@ -10,7 +10,7 @@ from PIL import Image
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
 from ocrmypdf_docrestore.imaging.boxes import padded, union, window
 from ocrmypdf_docrestore.layers import Scan, Separation, render, render_for_reading
-from ocrmypdf_docrestore.pipeline.layering import layer
+from ocrmypdf_docrestore.pipeline.layering import layer, within
 from ocrmypdf_docrestore.pipeline.original import Original
 from ocrmypdf_docrestore.pipeline.proofreading import Proofreader
 from ocrmypdf_docrestore.pipeline.witness import Witness
@@ -160,6 +160,24 @@ def test_a_page_that_no_spending_mends_is_kept(pixels):
     blank = layered(np.full_like(pixels, 250))
     with pytest.raises(RefusalError, match="a mark is lost"):
         layer(Original(pixels, 300), Witness(ScriptedReader()), propose=lambda *_: blank)
+
+
+def test_layers_that_outgrow_their_image_are_given_up():
+    grain = np.random.default_rng(0).integers(0, 200, (400, 400), np.uint8)
+    pixels, sizes = np.pad(grain, 200, constant_values=250), []
+
+    def build(separation, plan):
+        sizes.append((layering := separation.build(plan)).colour_bytes)
+        return layering
+
+    def layered_within(most_bytes):
+        sizes.clear()
+        return layer(Original(pixels, 300), Witness(ScriptedReader()), within(most_bytes, build))
+
+    needed = layered_within(pixels.size).colour_bytes
+    with pytest.raises(RefusalError, match="no smaller"):
+        layered_within(needed // 2)
+    assert max(sizes[:-1]) < needed // 2 <= sizes[-1]
 
 
 def test_an_eight_with_a_pale_waist_does_not_become_a_zero():
