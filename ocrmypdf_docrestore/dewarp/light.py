@@ -34,6 +34,7 @@ PASSES = 2  # The network errs on the side of leaving shade, and sees more of it
 GUIDE_WINDOW = 13  # pixels of the survey, in which the shading is a linear function of the blank page
 GUIDE_NOISE = 0.004  # log brightness; the blank page's smaller changes are grain
 RELIEF = 2.0  # Among shadows and creases, what is left is shade too, up to this many times their depth.
+RIPPLE = 0.02  # log brightness; the network's answer wavers by this much on smooth paper, which is no crease
 FOLD = 0.05  # share of the page; the depth of shadows and creases is measured against this much around them
 BROAD = 0.12  # share of the page; shading as smooth as this holds neither a mark nor a picture
 HUE_CELL, HUE_WINDOW = 4, 9  # pixels of the survey, and cells; a change over half of these is a ramp
@@ -95,7 +96,8 @@ class Light:
         """Divide out all of the light, and make the ink crisp."""
         shading = self._levelled(_guided(self.shading, self.blank))
         depth = as_grey(cv2.absdiff(shading, _smooth(shading, FOLD * SURVEY_SIDE)))
-        doubt = RELIEF * _smooth(cv2.dilate(depth, box(GUIDE_WINDOW)), GUIDE_WINDOW)[..., None]
+        depth = _smooth(cv2.dilate(depth, box(GUIDE_WINDOW)), GUIDE_WINDOW)
+        doubt = RELIEF * (depth - RIPPLE).clip(0)[..., None]
         even, ground = self._divided(shading + np.clip(self.blank - shading, -doubt, doubt))
         radius = float(np.clip(SHARPENING_RADIUS * self.glyph * max(even.shape), *RADIUS_LIMITS))
         return _darkened(_crisp(even, radius), ground)
