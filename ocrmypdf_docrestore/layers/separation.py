@@ -162,7 +162,7 @@ class Separation:
         stamps |= is_drawn_in_tones(scan.grid, paint, self.traced)
         own = stamps | sharp_parts(scan, self.pictures)
         levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]
-        levels.append((self.unclear, Care.PIXELS))
+        levels.append((self.unclear, Care.FINE))
         return Plan(np.max([cells * np.uint8(care) for cells, care in levels], axis=0), CELL * scan.factor)
 
     def build(self, plan: Plan) -> Layering:
