@@ -37,12 +37,17 @@ RINGING_REACH, MOST_RINGING = 0.03, 12.0
 PRINT_BAND, FAINTEST_PRINT, PRINT_RATIO, LEAST_PRINT = (0.006, 0.02), 0.6, 3.0, 0.02
 """Inches of blur between which small print shows; the mean levels that print 6 deep leaves there, and their
 least ratio to those of the smoothest paper; and the square inches of a short word."""
+PALER_SHARE, PALER_CELLS = 0.4, 20
+"""Such print goes on, for up to these cells, wherever there is this share of that detail."""
 MOTTLING = 0.03
 """A tint has this many more levels of that detail for each level by which it is off the paper."""
 BROAD = 4
 """Tints are looked for on the grid reduced by this, at about 40 dpi."""
 FAINTEST_TONE, FAINTEST_HUE = 9, 5
 """Levels by which a tint differs from the paper. The palest highlighter differs by 7 in hue."""
+FAINTEST_BAND, BAND_BLUR, SHORTEST_BAND = 1.7, 0.1, 0.5
+"""A grey scan shows a yellow row 5 levels deep. Its edge stands out by these levels from these inches of
+blur, and is this many inches long."""
 
 
 def faint_marks(
@@ -69,7 +74,8 @@ def faint_marks(
             cv2.dilate(ruled, square(RINGING_REACH * dpi + 2)),
         )
     bold = enlarge(_bold_marks(reduce(bare, 2), touching(halo, 2), dpi / 2), 2, shape_of(bare))
-    return blots | lines | bold | enlarge(_tints(bare, halo, paper), BROAD, shape_of(bare))
+    tints = _tints(bare, halo, paper) | _bands(reduce(grey, BROAD), dpi / BROAD)
+    return blots | lines | bold | enlarge(tints, BROAD, shape_of(bare))
 
 
 def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
@@ -91,7 +97,8 @@ def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray
         ((mean > least) & pale).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)
     )
     found = heavy_clusters(found / np.float32(LEAST_PRINT * (dpi / CELL) ** 2), square(1))
-    return seeded(((mean > least / 2) & (cv2.dilate(found, square(2)) > 0)).view(np.uint8), found)
+    paler = ((mean > least * PALER_SHARE) & (cv2.dilate(found, square(PALER_CELLS)) > 0)).view(np.uint8)
+    return seeded(cv2.morphologyEx(paler, cv2.MORPH_CLOSE, square(1)), found)
 
 
 def _bold_marks(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
@@ -129,6 +136,19 @@ def _tints(bare: np.ndarray, halo: np.ndarray, paper: np.ndarray) -> np.ndarray:
             np.minimum(2 * off_paper, off_usual) > FAINTEST_HUE + 1
         )
     return tinted.view(np.uint8)
+
+
+def _bands(grey: np.ndarray, dpi: float) -> np.ndarray:
+    """Return a mask of the palest level or upright bands, with the paper between them."""
+    rim = round(BAND_BLUR * dpi)  # the shadow of the sheet's edge is no band
+    grey = grey[np.ix_(*(np.arange(side).clip(rim, max(side - 1 - rim, 0)) for side in grey.shape))]
+    tone, length = grey - blur(grey, BAND_BLUR * dpi), round(SHORTEST_BAND * dpi) | 1
+    found = np.zeros(tone.shape, np.uint8)
+    for size in (length, 1), (1, length):
+        mean = cv2.blur(tone, size)
+        side = (np.abs(mean) > max(FAINTEST_BAND, BLOT_SIGMAS * _grain(mean))).view(np.uint8)
+        found |= cv2.morphologyEx(side, cv2.MORPH_OPEN, np.ones(size[::-1], np.uint8))
+    return cv2.dilate(found, square(2 * BAND_BLUR * dpi))
 
 
 def _hue(difference: np.ndarray) -> np.ndarray:

@@ -240,3 +240,13 @@ def test_pencil_among_green_rules_stays_grey():
     strokes = cv2.erode((pixels[..., 0] < 140).view(np.uint8), np.ones((3, 3)))[600:] > 0
     red, green, _ = render(layered(pixels))[600:][strokes].mean(axis=0)
     assert abs(green - red) < 6
+
+
+def test_rows_that_a_grey_scan_shows_barely_highlighted_stay_apart_from_the_others():
+    page, tops = Page(height=3.0, paper=(253, 253, 253)), np.arange(0.3, 2.6, 0.18)
+    chosen = np.isin(np.arange(len(tops)), (1, 3, 4, 5, 7, 8, 11))
+    for top in tops[chosen]:
+        page.box((0.3, top, 4.7, top + 0.18), (250, 250, 250))
+    shown = render(layered(page.text(LINES[:1], y=0.05).scan(noise=1, quality=90, grey=True)))
+    rows = np.array([shown[page.within((0.6, top + 0.05, 4.4, top + 0.13))].mean() for top in tops])
+    assert rows[chosen].max() + 3 < rows[~chosen].min()
