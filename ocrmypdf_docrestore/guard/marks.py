@@ -49,6 +49,9 @@ LEAST_MASS = 4.0
 """The mass that must be missing in one place. Less is dust."""
 LEAST_MASS_IN_PRINT = 1.2
 """The same close to print, where a speck may be a decimal point."""
+GRAIN_MASS = 0.05
+"""Grain that is just over the limit links up into wide clusters, or not, as a viewer resamples it. For each
+unit of slack above 1, a cell needs this much mass to count."""
 STROKE_MASS, STROKE_CELLS = 0.2, 3.9
 """A stroke that lacks this mass in each of this many cells, which are 3 mm, is lost too, away from print."""
 LEAST_WRITING = (0.5, 2.0, 1.3)
@@ -170,7 +173,7 @@ def missing(
             lines = sums[int(search.relit)].sum(axis=0) * counted
             if search.relit and search.palest < 1:  # evening the light can leave a line where a step was
                 lines *= (grey.span < ROUGHEST * grey.level)[MARGIN:-MARGIN:CELL, MARGIN:-MARGIN:CELL]
-            cells = _heavy(lines, grey, scale)
+            cells = _heavy(lines * (lines > GRAIN_MASS * (search.slack - 1)), grey, scale)
             if search.relit:
                 cells |= _writing(sums * counted, least)
                 if search.palest == 1:

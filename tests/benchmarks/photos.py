@@ -60,8 +60,8 @@ def flattened(photo: Path, result: Path) -> None:
 
 
 def pdf(photo: Path, result: Path) -> None:
-    """The command's own PDF. The judge reads only its pixels, so no text layer is made."""
-    command = [sys.executable, "-m", "ocrmypdf", "-q", "--docrestore", "--ocr-engine", "none"]
+    """The default command's own PDF."""
+    command = [sys.executable, "-m", "ocrmypdf", "-q", "--docrestore"]
     subprocess.run([*command, photo, f"{result}.pdf"], check=True)
 
 
