@@ -23,6 +23,7 @@ from ocrmypdf_docrestore.layers.arrays import median_colour, seeded
 from ocrmypdf_docrestore.layers.colours import Paper, halo_of, paint_of, plain_colour
 from ocrmypdf_docrestore.layers.faint import faint_marks, faintest_print
 from ocrmypdf_docrestore.layers.ink import (
+    COARSE_DPI,
     Strokes,
     broken_waists,
     cut_plainly,
@@ -40,7 +41,13 @@ from ocrmypdf_docrestore.layers.render import coverage_of, painted
 from ocrmypdf_docrestore.layers.rules import trace_rules
 from ocrmypdf_docrestore.layers.scan import CELL, Scan
 from ocrmypdf_docrestore.layers.smoothing import smoothed
-from ocrmypdf_docrestore.layers.untraceable import fading, half_traced, is_drawn_in_tones, miscoloured
+from ocrmypdf_docrestore.layers.untraceable import (
+    broken_print,
+    fading,
+    half_traced,
+    is_drawn_in_tones,
+    miscoloured,
+)
 
 PAPER_STEP, MARKS_STEP, PIXELS_STEP, FINE_STEP = 10, 10, 24, 8
 """These are the steps of the JPEG quantisers."""
@@ -74,7 +81,7 @@ class Separation:
     pictures: np.ndarray
     """The mask of the cells in which nothing was traced, because they have shades."""
     unclear: np.ndarray
-    """The mask of the cells in which a stencil would join blurred letters, or break the waist of an 8."""
+    """The mask of the cells in which a stencil would join blurred letters, or break pale ones or an 8."""
     _patches: dict[tuple[int, bytes], list[Patches]] = field(default_factory=dict, repr=False)
     """The patches that were coded so far, by their step and cells. A round of mending changes few."""
 
@@ -115,6 +122,8 @@ class Separation:
         ink, dpi = cv2.copyTo(cut, doubtful, smoothed(cut, tracing.field)), scan.stated_dpi * fineness
         inked = coverage_of(ink, scan.shape, scan.factor)
         ruled = coverage_of(lines, scan.shape, scan.factor) if is_ruled else np.zeros_like(inked)
+        if scan.dpi <= COARSE_DPI:  # where the grid is the scan's own
+            unclear |= touching(broken_print(darkness, strokes.level, inked, ruled), CELL)
         halo = halo_of(inked, scan.grid_dpi)
         paper = Paper.under(scan, halo, halo_of(ruled, scan.grid_dpi))
         rules = (

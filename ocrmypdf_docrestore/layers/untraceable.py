@@ -22,6 +22,11 @@ WRONG_HUE, LEAST_WRONG = 55, 8
 """Paint is wrong if it is off by these levels between its channels, in this many grid pixels together."""
 NOISELESS_SHARE, TONES_APART = 0.75, 60
 """On a drawn page, this share of the paper beside the ink is perfectly even. Tones differ by these levels."""
+PALE_PRINT, PALEST_STROKE, RIDGE = 0.85, 0.3, 0.06
+"""Shares of the page's usual ink. Pale print stays under the first. Its strokes reach the second, and are
+darker than both their sides by the third."""
+LEAST_GAP, GAP_REACH = 3, 3
+"""A letter is broken if so many pixels of its strokes are left out, within these pixels of each other."""
 SHORTEST_RULE = 0.2
 """Inches. Ink that runs this far along a row or a column is a rule, which has no faint parts to lose."""
 
@@ -41,6 +46,22 @@ def fading(source: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
     return heavy_clusters(
         (faded > cv2.bitwise_or(*lines)) / np.float32(LEAST_FADED * dpi**2), square(2 * LETTER * dpi)
     )
+
+
+def broken_print(darkness: np.ndarray, level: float, inked: np.ndarray, ruled: np.ndarray) -> np.ndarray:
+    """Return a mask of the pale print of a coarse scan whose strokes the stencils break: a B would read as E.
+
+    `inked` and `ruled` are the stencils' coverage of each pixel of `darkness`, and `level` is the usual ink.
+    """
+    soft = blur(darkness, 0.5)
+    ridge = np.zeros_like(soft)
+    for step in (0, 1), (1, 0), (1, 1), (1, -1):
+        sides = cv2.max(np.roll(soft, step, (0, 1)), np.roll(soft, np.negative(step), (0, 1)))
+        ridge = cv2.max(ridge, cv2.subtract(soft, sides))
+    left_out = (darkness > PALEST_STROKE * level) & (ridge > RIDGE * level) & (cv2.max(inked, ruled) < 64)
+    left_out &= cv2.dilate(darkness, square(1)) < PALE_PRINT * level
+    left_out &= cv2.dilate(inked, square(GAP_REACH)) > 0
+    return cv2.dilate(heavy_clusters(left_out / np.float32(LEAST_GAP), square(GAP_REACH)), square(CELL))
 
 
 def half_traced(bare: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
