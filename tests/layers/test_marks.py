@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ocrmypdf_docrestore.guard import Reading, Word
-from ocrmypdf_docrestore.layers import render
+from ocrmypdf_docrestore.layers import Scan, Separation, render
 from tests.layers.pages import LINES, PROSE, Page, ScriptedReader, layered
 
 BOX = (0.6, 1.6, 2.0, 2.2)
@@ -250,3 +250,17 @@ def test_rows_that_a_grey_scan_shows_barely_highlighted_stay_apart_from_the_othe
     shown = render(layered(page.text(LINES[:1], y=0.05).scan(noise=1, quality=90, grey=True)))
     rows = np.array([shown[page.within((0.6, top + 0.05, 4.4, top + 0.13))].mean() for top in tops])
     assert rows[chosen].max() + 3 < rows[~chosen].min()
+
+
+def test_small_pale_letters_among_black_keep_their_palest_strokes_in_a_coarse_scan():
+    page = Page(height=2.4, dpi=200, paper=(255, 255, 255)).text(font="LiberationSans-Bold", colour=(0, 0, 0))
+    pixels = page.scan(blur=0.3, noise=1, quality=95, grey=True)
+    for x in range(100, 700, 12):  # With a gap in its right side, each O is a C.
+        pixels[350:361, x : x + 8] = 40
+        pixels[352:359, x + 2 : x + 7] = 255
+        pixels[354:357, x + 7] = 170
+    pixels[345:347, 50:800] = pixels[364:366, 50:800] = 0
+    separation = Separation.of(Scan.of(pixels, 200), vouched=[])
+    layering = separation.build(separation.cheapest_plan())  # The gate does not resolve all such print.
+    assert layering.stencils
+    assert (render(layering)[355, 107:700:12] < 190).all()
