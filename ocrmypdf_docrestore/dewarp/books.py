@@ -37,6 +37,8 @@ def starts_at_far_side(pages: list[np.ndarray]) -> bool:
             after = np.percentile(found[:, 1], 80) - found[:, 1]
             short = SHORT_LINE * np.ptp(found[:, :2])
             alone = (np.abs(found[:, None, 2] - found[:, 2]) < GLYPH).sum(axis=1) == 1
-            from_left += int(np.sum(alone & (np.abs(before) < GLYPH) & (after > short)))
-            from_right += int(np.sum(alone & (np.abs(after) < GLYPH) & (before > short)))
+            at_left, at_right = np.abs(before) < GLYPH, np.abs(after) < GLYPH
+            full = int(np.sum(at_left & at_right))  # A paragraph has one at least, and a table has none.
+            from_left += min(int(np.sum(alone & at_left & (after > short))), full)
+            from_right += min(int(np.sum(alone & at_right & (before > short))), full)
     return from_right >= max(FEWEST_SHORT_LINES, SHORT_LINE_EXCESS * from_left)

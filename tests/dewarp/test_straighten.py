@@ -92,3 +92,12 @@ def test_reading_starts_on_the_side_that_short_lines_cling_to():
     assert len(lines.text_lines(drawn)) > 15
     assert not books.starts_at_far_side([drawn, drawn])
     assert books.starts_at_far_side([cv2.flip(drawn, 1)] * 2)
+
+
+def test_entries_in_the_last_column_of_a_ledger_do_not_reverse_its_pages():
+    drawn = np.zeros((500, 400), np.uint8)
+    for row in range(20):
+        for left in (20, 160, 300) if row % 3 else (300,):
+            cv2.putText(drawn, "summons", (left, 30 + 22 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.45, 255, 1)
+    assert lines.orderliness(drawn) > lines.PRINTED
+    assert not books.starts_at_far_side([drawn, drawn])
