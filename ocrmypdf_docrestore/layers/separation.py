@@ -1,6 +1,6 @@
 """Split a page once, then build layerings from it that spend more bytes where a plan says so."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -86,7 +86,7 @@ class Separation:
     """The patches that were coded so far, by their step and cells. A round of mending changes few."""
 
     @classmethod
-    def of(cls, scan: Scan, vouched: Iterable[Box] | None = None) -> "Separation":
+    def of(cls, scan: Scan, vouched: Sequence[Box] | None = None) -> "Separation":
         """Take a page apart. Letters outside the boxes `vouched`, if those are given, get the surest cut."""
         pictures = find_pictures(scan)
         solids = find_solids(scan, pictures)
@@ -123,7 +123,8 @@ class Separation:
         inked = coverage_of(ink, scan.shape, scan.factor)
         ruled = coverage_of(lines, scan.shape, scan.factor) if is_ruled else np.zeros_like(inked)
         if scan.dpi <= COARSE_DPI:  # where the grid is the scan's own
-            unclear |= touching(broken_print(darkness, strokes.level, inked, ruled), CELL)
+            unvouched = darkness * (1 - mask_of(vouched or (), scan.shape))
+            unclear |= touching(broken_print(unvouched, strokes.level, inked, ruled), CELL)
         halo = halo_of(inked, scan.grid_dpi)
         paper = Paper.under(scan, halo, halo_of(ruled, scan.grid_dpi))
         rules = (
