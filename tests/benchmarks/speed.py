@@ -100,8 +100,10 @@ def fixed(_, folder):
     )
     job = [save_scan(folder / "in.pdf", [text_page()]), folder / "out.pdf"]
     print(f"added to a ten-line page: {least(OCRMYPDF, '--docrestore', *job) - least(OCRMYPDF, *job):.2f} s")
+    package = Path(jbig2.__file__).parents[1]  # What is compiled beside it would be read in any case.
+    shutil.copytree(package, folder / package.name, ignore=shutil.ignore_patterns("__pycache__"))
     cold = timed(
-        DOCRESTORE, "prepare", env=os.environ | {"NUMBA_CACHE_DIR": str(folder)}, stdout=subprocess.DEVNULL
+        DOCRESTORE, "prepare", env=os.environ | {"PYTHONPATH": str(folder)}, stdout=subprocess.DEVNULL
     )
     print(f"first compilation: {cold.seconds:.1f} s")
 
