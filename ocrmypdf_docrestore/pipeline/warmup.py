@@ -5,11 +5,17 @@ import gc
 import threading
 from importlib import import_module
 
+SHARED_WITH_HOST = ("ocrmypdf_docrestore.pdf.fonts", "unittest")
+"""These bring the packages that the host also imports during OCR. Two threads that enter such a package by
+different modules can deadlock, so they are loaded before the thread starts."""
+
 _started: list[threading.Thread] = []
 
 
 def start() -> None:
     if not _started:
+        for name in SHARED_WITH_HOST:
+            import_module(name)
         _started.append(threading.Thread(target=run, name="docrestore-warmup"))
         _started[0].start()
 
