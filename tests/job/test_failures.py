@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 import zlib
 from contextlib import ExitStack
 
@@ -183,6 +185,22 @@ def test_a_page_past_a_limit_of_the_restorer_is_coded_whole_and_the_limit_named(
     assert "123" in reasons(output)
     assert first_image(output)["coding"] == "jbig2 generic"
     assert np.array_equal(poppler(output)[0], text_page())
+
+
+def test_the_thread_that_warms_up_leaves_the_hosts_font_library_alone():
+    script = """if True:
+        import sys, threading
+        from ocrmypdf_docrestore.pipeline import warmup
+        class Watch:
+            def find_spec(self, name, *_):
+                if threading.current_thread() is not threading.main_thread():
+                    print(name.partition(".")[0])
+        sys.meta_path.insert(0, Watch())
+        warmup.start()
+        warmup.wait()"""
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "numba" in imported
+    assert not {"fontTools", "unittest"} & set(imported)
 
 
 def test_a_signed_file_gets_the_hosts_answer(scan):
