@@ -10,6 +10,7 @@ from ocrmypdf_docrestore.imaging.resampling import (
     blur,
     enlarge,
     lightest,
+    per_channel,
     reduce,
     shape_of,
     square,
@@ -39,6 +40,10 @@ PRINT_BAND, FAINTEST_PRINT, PRINT_RATIO, LEAST_PRINT = (0.006, 0.02), 0.6, 3.0, 
 least ratio to those of the smoothest paper; and the square inches of a short word."""
 PALER_SHARE, PALER_CELLS = 0.4, 20
 """Such print goes on, for up to these cells, wherever there is this share of that detail."""
+PATTERN_BAND, FAINTEST_PATTERN, PATTERN_RATIO, LEAST_PATTERN = (0.015, 0.06), 0.9, 2.2, 0.04
+"""The same for headings and drawings, in the channel in which they are deepest."""
+PATTERN_SHARE = 0.6
+"""They go on wherever there is this share of that detail, and behind ink, where it cannot be measured."""
 MOTTLING = 0.03
 """A tint has this many more levels of that detail for each level by which it is off the paper."""
 BROAD = 4
@@ -81,7 +86,7 @@ def faint_marks(
 def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
     """Return a mask of the cells with print so pale that it is only a patch of more detail than paper."""
     grey = as_grey(bare).astype(np.float32)
-    clear = 1 - cv2.dilate(halo, square(RINGING_REACH * dpi))
+    clear = 1 - cv2.dilate(_with_rim(halo, dpi), square(RINGING_REACH * dpi))
     smooth, wide = (blur(grey, inches * dpi) for inches in PRINT_BAND)
     detail, known = cv2.absdiff(smooth, wide) * clear, blur(reduce(clear.astype(np.float32), CELL), 0.7)
     mean, speckle = (
@@ -101,15 +106,42 @@ def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray
     return seeded(cv2.morphologyEx(paler, cv2.MORPH_CLOSE, square(1)), found)
 
 
+def pale_patterns(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
+    """Return a mask of the cells with pale headings or drawings in any colour, as on a sheet's back."""
+    hidden = touching(cv2.dilate(_with_rim(halo, dpi), square(RINGING_REACH * dpi)), 2)
+    clear = (1 - hidden).astype(np.float32)
+    weights = per_channel(clear, bare)
+    paper = reduce(bare, 2) * weights
+    smooth, wide = (
+        blur(paper, inches * dpi / 2) / per_channel(blur(clear, inches * dpi / 2).clip(1e-3), bare)
+        for inches in PATTERN_BAND
+    )
+    detail = np.atleast_3d(cv2.absdiff(smooth, wide)).max(axis=2) * clear
+    known = blur(reduce(clear, CELL // 2), 1)
+    mean, is_known = blur(reduce(detail, CELL // 2), 1) / known.clip(0.5), known > 0.5
+    usual = float(np.percentile(mean[is_known], 10)) if is_known.any() else 0.0
+    least = max(FAINTEST_PATTERN, PATTERN_RATIO * usual)
+    pale = cv2.dilate(lightest(detail, CELL // 2), square(2)) < 2 * FAINTEST_BLOT
+    found = cv2.morphologyEx(((mean > least) & pale).view(np.uint8), cv2.MORPH_OPEN, square(1))
+    found = heavy_clusters(found / np.float32(LEAST_PATTERN * (dpi / CELL) ** 2), square(2))
+    among_print = ~is_known & (known > 0.01)  # and not deep in a logo or a lid
+    goes_on = ((mean > least * PATTERN_SHARE) | among_print) & (cv2.dilate(found, square(PALER_CELLS)) > 0)
+    return seeded(cv2.morphologyEx(goes_on.view(np.uint8), cv2.MORPH_CLOSE, square(1)), found)
+
+
 def _bold_marks(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
     """Grain averages out over a wide stroke, which can therefore be read when it is far paler."""
     grey = as_grey(bare).astype(np.float32)
     strength = np.abs(blur(grey, BOLD_BAND[1] * dpi) - blur(grey, BOLD_BAND[0] * dpi))
     least = max(FAINTEST_BOLD, BLOT_SIGMAS * _grain(strength))
-    rim = round(2 * BOLD_BAND[1] * dpi)  # scanners leave a haze around ink, and a shadow along the edge
-    hazy = np.pad(halo[rim:-rim, rim:-rim], rim, constant_values=1) if min(halo.shape) > 2 * rim > 0 else halo
-    strength *= 1 - cv2.dilate(hazy, square(BOLD_BAND[1] * dpi))
+    strength *= 1 - cv2.dilate(_with_rim(halo, dpi), square(BOLD_BAND[1] * dpi))  # scanners leave a haze
     return heavy_clusters(strength * (strength > least) / (least * LEAST_BLOT), square(1))
+
+
+def _with_rim(halo: np.ndarray, dpi: float) -> np.ndarray:
+    """Add the border of the image, where the sheet's edge casts a shadow."""
+    rim = round(2 * BOLD_BAND[1] * dpi)
+    return np.pad(halo[rim:-rim, rim:-rim], rim, constant_values=1) if min(halo.shape) > 2 * rim > 0 else halo
 
 
 def _grain(detail: np.ndarray) -> float:

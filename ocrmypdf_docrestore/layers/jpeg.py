@@ -30,6 +30,8 @@ FINEST, ROUGHEST = 5, 10
 """From this frequency on, most of a block's coefficients are grain, of at most this standard deviation."""
 MASKED_SHARE = 0.15
 """Beside a block's strong detail, a coefficient under this share of it is not seen."""
+COARSEST, PALE_MASKING = 2, 0.5
+"""Pale headings and drawings lie in the frequencies up to this one. This share of masking applies there."""
 OVERSHOOT = 40
 """White may come out whiter by these levels, which a viewer clips."""
 ROUNDS = 3
@@ -51,13 +53,15 @@ def encode(
     masking: np.ndarray | None = None,
     slack: np.ndarray | None = None,
     fine: np.ndarray | None = None,
+    pale: np.ndarray | None = None,
     prefer_plain: bool = False,
 ) -> Raster:
     """Code grey or RGB `pixels` with a quantiser whose step is `step` at the lowest frequencies.
 
     `plain` has a colour for each block, which is all that is shown of a block outside the mask `detailed`.
     A block loses its grain, and what stronger detail hides, as far as its `masking` says, from 0 to 1. In the
-    blocks of the mask `fine`, brightness is quantised with half the step.
+    blocks of the mask `fine`, brightness is quantised with half the step. In those of the mask `pale`, so is
+    the coarsest detail of every channel, and less of it passes for grain.
 
     A pixel may be off by its `slack` in levels, and in hue by a quarter of that. The slack goes to flatten
     its block, or with `prefer_plain` to keep it near the plain colour.
@@ -66,13 +70,13 @@ def encode(
     chosen = np.ones(shape_of(plain), bool) if detailed is None else detailed > 0
     blocks = _blocks(pixels)
     wanted = _centred(blocks[chosen])
-    halved = np.zeros(len(wanted), bool) if fine is None else fine[chosen] > 0
-    division = 2 if halved.any() else 1
-    firsts = np.array([[step / division], [HUE_STEPS * step], [HUE_STEPS * step]])[: wanted.shape[1]]
-    tables = 2 * np.rint(firsts / 2 * (1 + _FREQUENCY / STEP_DOUBLING)).clip(max=127).astype(np.float32)
-    steps = np.broadcast_to(tables, wanted.shape).copy()
-    steps[~halved, 0] *= division
-    steps[..., 0] = tables[:, 0] = MEAN_STEP
+    spared = np.zeros(wanted.shape, bool)
+    if pale is not None:
+        spared[pale[chosen] > 0] = _FREQUENCY <= COARSEST
+    halved = spared.copy()
+    if fine is not None:
+        halved[fine[chosen] > 0, 0] = True
+    tables, steps = _quantisers(step, halved)
     least = DEAD_ZONE * steps
     slack = np.zeros(shape_of(pixels), np.uint8) if slack is None else slack
     leeway = _samples(_blocks(slack)[chosen]) * np.array([[1], [0.25], [0.25]], np.float32)[: wanted.shape[1]]
@@ -80,10 +84,9 @@ def encode(
         bare = ~chosen & (reduce(slack, BLOCK) == 0)
         rows, columns = (index[:: bare.sum() // 2000 + 1] for index in np.nonzero(bare))
         unseen = _unseen(wanted, _centred(blocks[rows, columns]), leeway[:, 0] == 0)
-        least = np.maximum(
-            least,
-            np.maximum(unseen, MASKED_DEAD_ZONE * steps) * masking[chosen].astype(np.float32)[:, None, None],
-        )
+        unseen = np.maximum(unseen, MASKED_DEAD_ZONE * steps)
+        unseen[spared] *= PALE_MASKING
+        least = np.maximum(least, unseen * masking[chosen].astype(np.float32)[:, None, None])
     least[..., 0] = 0
 
     # At half the contrast and half the steps, ringing beyond white is not clipped before it is coded.
@@ -112,6 +115,19 @@ def decode(image: Raster) -> np.ndarray:
     if decoded is None:
         raise ValueError("a colour layer does not decode")
     return decoded if decoded.ndim == 2 else cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB)
+
+
+def _quantisers(step: int, halved: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the file's table for each channel, and the step of each coefficient, of which some are `halved`.
+
+    A file has one table for all blocks, so the others take only its even multiples.
+    """
+    divisions = (1 + halved.any(axis=0)).astype(np.float32)
+    firsts = step * np.array([[1], [HUE_STEPS], [HUE_STEPS]])[: len(divisions)] / divisions
+    tables = 2 * np.rint(firsts / 2 * (1 + _FREQUENCY / STEP_DOUBLING)).clip(max=127).astype(np.float32)
+    steps = np.where(halved, tables, tables * divisions)
+    steps[..., 0] = tables[:, 0] = MEAN_STEP
+    return tables, steps
 
 
 def _unseen(blocks: np.ndarray, bare: np.ndarray, known: np.ndarray) -> np.ndarray:

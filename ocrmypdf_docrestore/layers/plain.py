@@ -38,6 +38,8 @@ def ink_alone(separation: Separation, layering: Layering, words: Iterable[Box]) 
     inner = separation.paper.cells[rim:-rim, rim:-rim]
     if not layering.stencils or layering.rules or layering.patches or separation.pictures.any():
         return None
+    if separation.faintest.any() or separation.patterned.any():
+        return None
     stencil, traced = layering.stencils[0], separation.traced
     paints = painted(stencil.paint, shape_of(traced)).reshape(*traced.shape, -1)[traced > 0]
     paper, ink = plain_colour(inner) if inner.size else None, median_colour(paints)

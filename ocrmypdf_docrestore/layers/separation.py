@@ -21,7 +21,7 @@ from ocrmypdf_docrestore.imaging.resampling import (
 from ocrmypdf_docrestore.layers import jpeg
 from ocrmypdf_docrestore.layers.arrays import median_colour, seeded
 from ocrmypdf_docrestore.layers.colours import Paper, halo_of, paint_of, plain_colour
-from ocrmypdf_docrestore.layers.faint import faint_marks, faintest_print
+from ocrmypdf_docrestore.layers.faint import faint_marks, faintest_print, pale_patterns
 from ocrmypdf_docrestore.layers.ink import (
     COARSE_DPI,
     Strokes,
@@ -47,6 +47,7 @@ from ocrmypdf_docrestore.layers.untraceable import (
     half_traced,
     is_drawn_in_tones,
     miscoloured,
+    traced_steps,
 )
 
 PAPER_STEP, MARKS_STEP, PIXELS_STEP, FINE_STEP = 10, 10, 24, 8
@@ -81,7 +82,7 @@ class Separation:
     pictures: np.ndarray
     """The mask of the cells in which nothing was traced, because they have shades."""
     unclear: np.ndarray
-    """The mask of the cells in which a stencil would join blurred letters, or break pale ones or an 8."""
+    """The mask of the cells in which a stencil would join or break letters, or draw the edge of a slip."""
     _patches: dict[tuple[int, bytes], list[Patches]] = field(default_factory=dict, repr=False)
     """The patches that were coded so far, by their step and cells. A round of mending changes few."""
 
@@ -125,6 +126,7 @@ class Separation:
         if scan.dpi <= COARSE_DPI:  # where the grid is the scan's own
             unvouched = darkness * (1 - mask_of(vouched or (), scan.shape))
             unclear |= touching(broken_print(unvouched, strokes.level, inked, ruled), CELL)
+        unclear |= traced_steps(scan.grid, cv2.max(inked, ruled), scan.grid_dpi)
         halo = halo_of(inked, scan.grid_dpi)
         paper = Paper.under(scan, halo, halo_of(ruled, scan.grid_dpi))
         rules = (
@@ -154,6 +156,11 @@ class Separation:
         return faintest_print(self.paper.bare, self.paper.halo, self.scan.grid_dpi) & ~self.pictures
 
     @cached_property
+    def patterned(self) -> np.ndarray:
+        """The mask of the cells with headings or drawings that are only a few levels deep."""
+        return pale_patterns(self.paper.bare, self.paper.halo, self.scan.grid_dpi) & ~self.pictures
+
+    @cached_property
     def faded(self) -> np.ndarray:
         """The mask of the cells with print that is fading, or of which the stencil leaves out a patch."""
         left_out = cv2.morphologyEx(self._left_out[1] & ~self.traced, cv2.MORPH_OPEN, square(1))
@@ -163,7 +170,7 @@ class Separation:
     def cheapest_plan(self) -> Plan:
         """Return the plan that shows the pictures, the faint marks and all of the fading print."""
         scan = self.scan
-        marks = touching(cv2.dilate(self.faint, square(MARGIN)), CELL) | self.faintest
+        marks = touching(cv2.dilate(self.faint, square(MARGIN)), CELL) | self.faintest | self.patterned
         marks = seeded(marks | (self.paper.tinged & cv2.dilate(marks, square(PALER_REACH))), marks)
         stamps = half_traced(self.paper.bare, self.traced, scan.grid_dpi) & ~self.pictures
         stamps &= cv2.morphologyEx(marks, cv2.MORPH_CLOSE, square(1))
@@ -225,9 +232,10 @@ class Separation:
             MARKS_STEP,
             plain=plain,
             detailed=cells,
-            masking=np.where(careful, CLOSE_MASKING, 1),
+            masking=np.where(careful | self.faintest, CLOSE_MASKING, 1),
             slack=slack,
             fine=self.faintest | plan.cells(Care.CLOSE),
+            pale=self.faintest | self.patterned,
         )
         return marks_patches(image, windows, scan.factor)
 

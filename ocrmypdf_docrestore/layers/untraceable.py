@@ -5,6 +5,8 @@ import numpy as np
 
 from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
 from ocrmypdf_docrestore.imaging.resampling import as_grey, blur, reduce, square, touching
+from ocrmypdf_docrestore.layers.ink import WIDEST_STROKE
+from ocrmypdf_docrestore.layers.pictures import PAPER_PERCENTILE, SOLID
 from ocrmypdf_docrestore.layers.scan import CELL
 
 BARE_REACH = 7
@@ -20,6 +22,9 @@ UNTRACED_LEVELS, UNTRACED_SHARE, STAMP_BLUR, LEAST_STAMP = 45, 0.4, 0.08, 0.04
 within these inches of blur, over at least these square inches."""
 WRONG_HUE, LEAST_WRONG = 55, 8
 """Paint is wrong if it is off by these levels between its channels, in this many grid pixels together."""
+OTHER_PAPER, STEP_REACH = 0.9, 0.25
+"""A second paper has under this share of the first one's light. Where the step between them is traced, print
+may hide that for these inches."""
 NOISELESS_SHARE, TONES_APART = 0.75, 60
 """On a drawn page, this share of the paper beside the ink is perfectly even. Tones differ by these levels."""
 PALE_PRINT, PALEST_STROKE, RIDGE = 0.85, 0.3, 0.06
@@ -77,6 +82,22 @@ def half_traced(bare: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
         (missed > UNTRACED_SHARE * kept) / np.float32(LEAST_STAMP * (dpi / CELL) ** 2), square(1)
     )
     return cv2.dilate(mixed, square(STAMP_REACH * dpi / CELL)) & touching(cv2.dilate(traced, square(2)), CELL)
+
+
+def traced_steps(source: np.ndarray, inked: np.ndarray, dpi: float) -> np.ndarray:
+    """Return a mask of the cells in which a stencil takes the darker of two papers for ink, as beside a slip.
+
+    `inked` is the stencil's coverage of each pixel of the grid `source`.
+    """
+    grey = as_grey(source)
+    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(WIDEST_STROKE / 2 * dpi))
+    darker, lighter = (np.float32(extreme(ground, square(2))) for extreme in (cv2.erode, cv2.dilate))
+    is_step = (darker < OTHER_PAPER * lighter) & (
+        darker > SOLID * np.percentile(grey[::4, ::4], PAPER_PERCENTILE)
+    )
+    wrong = is_step & (inked > 127) & (grey > OTHER_PAPER * darker)
+    wrong = heavy_clusters(wrong / np.float32(LEAST_WRONG), square(2))
+    return touching(cv2.dilate(is_step & cv2.dilate(wrong, square(STEP_REACH * dpi)), square(CELL)), CELL)
 
 
 def miscoloured(source: np.ndarray, bare: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> np.ndarray:

@@ -264,3 +264,24 @@ def test_small_pale_letters_among_black_keep_their_palest_strokes_in_a_coarse_sc
     layering = separation.build(separation.cheapest_plan())  # The gate does not resolve all such print.
     assert layering.stencils
     assert (render(layering)[355, 107:700:12] < 190).all()
+
+
+@pytest.mark.parametrize("colour", [(247, 254, 255), (249, 255, 255), (255, 250, 253), (251, 251, 251)])
+def test_headings_that_show_through_from_the_back_can_still_be_read(colour):
+    page = Page(height=2.6).text()
+    before = page.light.copy()
+    page.text(["Thank you", "come again"], y=1.5, pt=24, colour=colour, font="DejaVuSans-Bold")
+    area, channel = page.within((0.3, 1.5, 2.5, 2.4)), np.argmin(colour)
+    shown = render(layered(page.scan(noise=3, quality=90)))
+    truth, kept = ((before - image)[area][..., channel] for image in (page.light, shown))
+    assert np.corrcoef(cv2.GaussianBlur(truth, (0, 0), 3).ravel(), kept.ravel())[0, 1] > 0.8
+
+
+def test_a_line_that_a_slip_half_hides_stays_as_it_was():
+    page = Page(width=7, height=3, paper=(235, 185, 135)).text(colour=(90, 140, 200))
+    for row in range(3):
+        page.box((0.2, 2.5 + 0.15 * row, 6.8, 2.508 + 0.15 * row), (190, 190, 190))
+    page.light[page.within((0.2, 1.255, 6.5, 2.3))] = 253
+    pixels = page.scan()
+    edge = page.within((0.3, 1.2, 6.4, 1.3))
+    assert np.percentile(np.abs(render(layered(pixels)).astype(int) - pixels)[edge], 99) < 25
