@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from scipy import fft, ndimage
 
+from ocrmypdf_docrestore.dewarp.hues import stock_colour, white_balance
 from ocrmypdf_docrestore.dewarp.images import box, closed
 from ocrmypdf_docrestore.dewarp.model import ask
 from ocrmypdf_docrestore.dewarp.views import LIGHT_SIDE, VIEW_MARGIN, view_of, with_margin
@@ -41,7 +42,6 @@ HUE_CELL, HUE_WINDOW = 4, 9  # pixels of the survey, and cells; a change over ha
 PAPER_DEPTH = 0.25  # log brightness; what is darker than the usual paper by more is a panel or a picture
 DARKEST = 8  # of 255; added before a logarithm is taken, since less is only noise
 WHITE = 252  # The paper is brought to this level, which leaves room for its grain.
-WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels are mostly noise
 SHARPENING = 0.6  # share of the fine detail that is added again, to undo the lens and the resampling
 SHARPENING_RADIUS = 0.12  # letter heights
 RADIUS_LIMITS = (1, 3)  # pixels
@@ -61,18 +61,20 @@ _WITHOUT_MARGIN = Warp.onto((CORNERS + VIEW_MARGIN) / (1 + 2 * VIEW_MARGIN))
 class Light:
     """The light on one page. Its images are small, in RGB, and hold logarithms."""
 
-    page: np.ndarray  # without the lamp's colour
+    page: np.ndarray  # without the colours of the lamp and the paper
     shading: np.ndarray  # what the network takes for the light
     blank: np.ndarray  # the page with its text filled in
     on_paper: np.ndarray  # a mask
     glyph: float  # a letter's height as a share of the page's long side
+    stock: np.ndarray  # the paper's own colour, as a factor for each channel
 
     @classmethod
     def on(cls, photo: np.ndarray, warp: Warp, page: np.ndarray, glyph: float) -> Light:
         """Look at the `page` that `warp` makes of the photo."""
         stroke = float(np.clip(STROKE * glyph * SURVEY_SIDE, *STROKE_LIMITS))
         small = cv2.GaussianBlur(as_rgb(shrunk(page, SURVEY_SIDE)), (3, 3), 0)
-        view, balance = view_of(photo, with_margin(warp), LIGHT_SIDE), _white_balance(closed(small, stroke))
+        view, bare = view_of(photo, with_margin(warp), LIGHT_SIDE), closed(small, stroke)
+        balance, stock = white_balance(bare), stock_colour(bare, photo, warp)
         colours, total = cv2.transform(view[..., :3], balance), np.ones((1, 1, 3), np.float32)
         for _ in range(PASSES):
             seen, paper = ask("light", np.dstack([cv2.convertScaleAbs(colours / total), view[..., 3]]))
@@ -82,7 +84,7 @@ class Light:
         shading, blank = (cv2.log(one + np.float32(DARKEST)) for one in (255 * shading, blank))
         page = cv2.transform(page, balance) if page.ndim == 3 else page
         on_paper = paper >= min(0.5, np.median(paper))
-        return cls(page, shading + _hue_of_light(blank - shading, on_paper), blank, on_paper, glyph)
+        return cls(page, shading + _hue_of_light(blank - shading, on_paper), blank, on_paper, glyph, stock)
 
     def broad(self) -> np.ndarray:
         """Divide out only the gentle changes of the light, which leaves every edge as it is."""
@@ -90,7 +92,7 @@ class Light:
         shading = self._levelled(_smooth(self.shading, reach))
         # White print on a panel shows that the light there is stronger than the panel suggests.
         excess = cv2.dilate(blur((self.blank - shading).clip(0) * self.on_paper[..., None], 3), box(reach))
-        return self._divided(shading + _smooth(excess, reach / 2))[0]
+        return self._on_stock(self._divided(shading + _smooth(excess, reach / 2))[0])
 
     def even(self) -> np.ndarray:
         """Divide out all of the light, and make the ink crisp."""
@@ -100,7 +102,10 @@ class Light:
         doubt = RELIEF * (depth - RIPPLE).clip(0)[..., None]
         even, ground = self._divided(shading + np.clip(self.blank - shading, -doubt, doubt))
         radius = float(np.clip(SHARPENING_RADIUS * self.glyph * max(even.shape), *RADIUS_LIMITS))
-        return _darkened(_crisp(even, radius), ground)
+        return self._on_stock(_darkened(_crisp(even, radius), ground))
+
+    def _on_stock(self, page: np.ndarray) -> np.ndarray:
+        return cv2.transform(page, np.diag(self.stock)) if page.ndim == 3 else page
 
     def _levelled(self, shading: np.ndarray) -> np.ndarray:
         """Return the shading at the level at which the usual paper is white."""
@@ -114,16 +119,6 @@ class Light:
         light, blank = (one if self.page.ndim == 3 else as_grey(one) for one in (light, blank))
         even = cv2.divide(self.page, resized(light, size_of(self.page)), scale=WHITE, dtype=cv2.CV_8U)
         return even, cv2.divide(blank, light, scale=WHITE, dtype=cv2.CV_8U)
-
-
-def _white_balance(blank: np.ndarray) -> np.ndarray:
-    """Return the matrix that makes the paper grey. Channels that the lamp hardly lit follow the others."""
-    samples = blank[::8, ::8].reshape(-1, 3) + 1.0
-    samples = samples[samples.max(axis=1) >= np.median(samples.max(axis=1))]
-    strength = np.median(samples / samples.max(axis=1, keepdims=True), axis=0)
-    trust = np.minimum(strength / strength.max() / WEAK_CHANNEL, 1) ** 2
-    balance = (np.diag(trust) + np.outer(1 - trust, trust / trust.sum())) / strength
-    return balance * min(1, 255 / (blank[::4, ::4].reshape(-1, 3) @ balance.T).max(initial=1))
 
 
 def _hue_of_light(rest: np.ndarray, on_paper: np.ndarray) -> np.ndarray:

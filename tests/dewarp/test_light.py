@@ -47,6 +47,19 @@ def test_the_hue_of_two_lamps_goes_and_that_of_a_pale_panel_stays():
     assert np.abs(yellowness[MARGIN].mean(axis=1)).max() < 10 < yellowness[TINT].mean()
 
 
+@pytest.mark.parametrize(
+    "colour", [(1, 0.76, 0.82), (1, 0.97, 0.6), (0.76, 1, 0.8)], ids=["pink", "yellow", "green"]
+)
+@pytest.mark.parametrize("is_lamp", [False, True])
+def test_coloured_stock_keeps_its_colour_and_a_coloured_lamp_does_not(colour, is_lamp):
+    page = (flat_page()[::2, ::2] * 0.8 * colour).astype(np.uint8)
+    photo = np.full((3 * len(page), *page.shape[1:]), np.multiply(120, colour if is_lamp else 1), np.uint8)
+    photo[len(page) : -len(page)] = page
+    light = Light.on(photo, FRAME.window(0, 1 / 3, 1, 2 / 3), page, GLYPH)
+    for lit in light.even(), light.broad():
+        assert np.median(lit, axis=(0, 1)) / 250 == pytest.approx((1, 1, 1) if is_lamp else colour, abs=0.06)
+
+
 def test_text_in_the_shadow_is_as_dark_as_the_rest(evened):
     ink = as_grey(flat_page()) < 40
     ink[:, :1000] = False
