@@ -11,8 +11,8 @@ from ocrmypdf_docrestore.dewarp.warp import Warp
 from ocrmypdf_docrestore.imaging.resampling import as_rgb, outline, shrunk, size_of
 
 WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels are mostly noise
-MOST_WARMTH = 0.55  # log of red over blue, either way, that a camera leaves of daylight or a bulb
-MOST_TINT = 0.09  # log of green over their mean, likewise
+MOST_WARMTH = 0.42  # between red and blue, either way, that a camera leaves of daylight or a bulb
+MOST_TINT = 0.08  # between green and their mean, likewise
 SURROUND_SIDE = 128  # pixels
 DARKEST = 30  # of 255; a darker desk shows no hue
 SAME_HUE, SHARED = 0.5, 0.4  # A lamp gives its hue, within this share of it, to so much of the desk.
@@ -35,11 +35,10 @@ def white_balance(blank: np.ndarray) -> np.ndarray:
 
 def stock_colour(blank: np.ndarray, photo: np.ndarray, warp: Warp) -> np.ndarray:
     """Return the paper's own colour as `paper_colour` does. `warp` makes the page `blank` of the photo."""
-    colour = paper_colour(blank)
-    red, green, blue = hue = _hues(255 * colour)
+    red, green, blue = colour = paper_colour(blank)
     if abs(red - blue) < MOST_WARMTH and abs(green - (red + blue) / 2) < MOST_TINT:
         return np.ones(3)
-    small = as_rgb(shrunk(photo, SURROUND_SIDE))
+    small, hue = as_rgb(shrunk(photo, SURROUND_SIDE)), _hues(colour)
     is_desk = (small.max(axis=2) > DARKEST).view(np.uint8)
     cv2.fillPoly(is_desk, [(outline(warp.grid(17)) * size_of(small)).round().astype(np.int32)], (0,))
     is_same = np.linalg.norm(_hues(small[is_desk > 0]) - hue, axis=1) < SAME_HUE * np.linalg.norm(hue)

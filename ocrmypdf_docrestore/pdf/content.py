@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pikepdf
@@ -97,11 +98,16 @@ class Content:
 
     def shows_plainly(self, placement: Placement) -> bool:
         """Tell whether all of the image is certain to be seen, with nothing that could cover any of it."""
-        others = (other for other in self.images if other is not placement)
-        overlapped = any(_area(_shared(other.box, placement.box)) > 1 for other in others)
+        own = _corners(placement.box)
+        sides = np.minimum(self._boxes[:, 1], own[1]) - np.maximum(self._boxes[:, 0], own[0])
+        overlapped = (sides.clip(0).prod(axis=1) > 1).sum() > 1  # It overlaps itself.
         return placement.wholly_shown and not (
             overlapped or self.visible_text or self.drawing or self.annotations
         )
+
+    @cached_property
+    def _boxes(self) -> np.ndarray:
+        return np.array([_corners(placement.box) for placement in self.images])
 
 
 @dataclass(frozen=True)
@@ -235,6 +241,10 @@ def _is_upright(matrix: Matrix) -> bool:
 def _shared(one: Rectangle, other: Rectangle) -> Rectangle:
     left, bottom = max(one.llx, other.llx), max(one.lly, other.lly)
     return Rectangle(left, bottom, max(min(one.urx, other.urx), left), max(min(one.ury, other.ury), bottom))
+
+
+def _corners(box: Rectangle) -> tuple[tuple[float, float], tuple[float, float]]:
+    return box.lower_left, box.upper_right
 
 
 def _area(box: Rectangle) -> float:

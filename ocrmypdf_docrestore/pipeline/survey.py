@@ -104,6 +104,8 @@ def _tasks_of_page(
         content = replace(content, images=[composite.whole, *content.images[len(composite.parts) :]])
     else:
         composite = None
+    covered = sum(map(content.share, content.images))
+    ink_dpi = max((min(one.dpi) for one in content.images if is_one_bit(one.image)), default=0)
     return [
         Task(
             image=(image := placement.image),
@@ -117,7 +119,7 @@ def _tasks_of_page(
             lossy_jbig2=prepared.lossy_jbig2,
             is_tone_scan=layers_wanted and not is_one_bit(image) and content.share(placement) >= SCAN_SHARE,
             keep_pixels=(keep_pixels := _why_keep_pixels(state, number, placement)),
-            keep_whole=keep_pixels or _why_keep_whole(content, placement),
+            keep_whole=keep_pixels or _why_keep_whole(placement, covered - content.share(placement), ink_dpi),
             in_plain_view=content.shows_plainly(placement),
             composite=parts,
         )
@@ -135,12 +137,9 @@ def _why_keep_pixels(state: State, number: int, placement: Placement) -> str:
     return ""
 
 
-def _why_keep_whole(content: Content, placement: Placement) -> str:
-    others = [other for other in content.images if other is not placement]
-    has_finer_ink = any(
-        is_one_bit(other.image) and min(other.dpi) > SQUARE_ENOUGH * max(placement.dpi) for other in others
-    )
-    if has_finer_ink or sum(map(content.share, others)) > OVERLAY_SHARE:
+def _why_keep_whole(placement: Placement, others_share: float, ink_dpi: float) -> str:
+    """`others_share` of the page has other images. The finest one-bit image on it has `ink_dpi`."""
+    if ink_dpi > SQUARE_ENOUGH * max(placement.dpi) or others_share > OVERLAY_SHARE:
         return "the page is in layers already"
     if placement.blended:
         return "it is blended with the page, which its layers would be one by one"

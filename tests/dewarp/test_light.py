@@ -52,7 +52,7 @@ def test_the_hue_of_two_lamps_goes_and_that_of_a_pale_panel_stays():
 )
 @pytest.mark.parametrize("is_lamp", [False, True])
 def test_coloured_stock_keeps_its_colour_and_a_coloured_lamp_does_not(colour, is_lamp):
-    page = (flat_page()[::2, ::2] * 0.8 * colour).astype(np.uint8)
+    page = (as_grey(flat_page())[::2, ::2, None] * 0.8 * colour).astype(np.uint8)
     photo = np.full((3 * len(page), *page.shape[1:]), np.multiply(120, colour if is_lamp else 1), np.uint8)
     photo[len(page) : -len(page)] = page
     light = Light.on(photo, FRAME.window(0, 1 / 3, 1, 2 / 3), page, GLYPH)
