@@ -31,6 +31,8 @@ OVERSHOOT = 12
 # The standard deviations, in levels, between which a texture is evened out; how many of them its dots reach;
 # and the inches of blur that removes them.
 LEAST_TEXTURE, MOST_TEXTURE, TEXTURE_DEVIATIONS, TEXTURE_BLUR = 3, 20, 3.5, 0.009
+# Inches. Ink that leaves no paper within this distance, as a barcode does, is no tint, nor is its rim.
+DENSE_INK = 0.1
 # Cells. Anything less than half as wide as this is a mark and not the paper's tone.
 PAPER_MEDIAN = 5
 # A cell is tinged if it is more than this many levels off the median of a square of this many cells.
@@ -117,7 +119,8 @@ def halo_of(coverage: np.ndarray, dpi: float) -> np.ndarray:
 def _without_texture(grid: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
     """Return the grid with the dots of printed tints evened out. What stands out of them stays."""
     texture = local_grain(as_grey(grid), dpi)
-    textured = (texture > LEAST_TEXTURE).view(np.uint8)
+    dense = cv2.dilate(cv2.erode(halo, square(DENSE_INK * dpi)), square(2 * DENSE_INK * dpi))
+    textured = (texture > LEAST_TEXTURE).view(np.uint8) & ~dense
     if not (textured > halo).any():
         return grid
     smooth = blur(

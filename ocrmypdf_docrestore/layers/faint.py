@@ -103,7 +103,7 @@ def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray
     )
     found = heavy_clusters(found / np.float32(LEAST_PRINT * (dpi / CELL) ** 2), square(1))
     paler = ((mean > least * PALER_SHARE) & (cv2.dilate(found, square(PALER_CELLS)) > 0)).view(np.uint8)
-    return seeded(cv2.morphologyEx(paler, cv2.MORPH_CLOSE, square(1)), found)
+    return cv2.dilate(seeded(cv2.morphologyEx(paler, cv2.MORPH_CLOSE, square(1)), found), square(1))
 
 
 def pale_patterns(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:

@@ -285,3 +285,16 @@ def test_a_line_that_a_slip_half_hides_stays_as_it_was():
     pixels = page.scan()
     edge = page.within((0.3, 1.2, 6.4, 1.3))
     assert np.percentile(np.abs(render(layered(pixels)).astype(int) - pixels)[edge], 99) < 25
+
+
+def test_pale_print_right_under_a_dense_code_stays():
+    page = Page(height=3.2).text()
+    modules = np.random.default_rng(0).random((60, 60)) < 0.5
+    page.light[page.within((1, 1.5, 2, 2.5))][modules.repeat(5, axis=0).repeat(5, axis=1)] = 30
+    before = page.light.copy()
+    pixels = page.text(LINES[:3], y=2.49, pt=6, colour=(240,) * 3, font="DejaVuSans").scan(
+        noise=1, quality=90
+    )
+    area = page.within((1, 2.52, 2, 2.56))
+    truth, shown = ((before - image)[area][..., 1] for image in (page.light, render(layered(pixels))))
+    assert np.corrcoef(cv2.GaussianBlur(truth, (0, 0), 1.5).ravel(), shown.ravel())[0, 1] > 0.8
