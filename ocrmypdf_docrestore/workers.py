@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 PART = 1024
-"""Glyphs or pairs: some milliseconds of a kernel, beside which handing them to a thread costs nothing."""
+"""Glyphs, pairs or blocks: some milliseconds of work, beside which handing them to a thread costs nothing."""
 
 _pool: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("pool", default=None)
 

@@ -13,6 +13,7 @@ from scipy.fft import dct
 
 from ocrmypdf_docrestore.imaging.resampling import Shape, enlarge, reduce, shape_of
 from ocrmypdf_docrestore.layers.model import Raster
+from ocrmypdf_docrestore.workers import in_parts
 
 BLOCK = 8
 STEP_DOUBLING = 7
@@ -37,6 +38,8 @@ OVERSHOOT = 40
 ROUNDS = 3
 """The coefficients are chosen this many times, each time for the allowed pixels nearest to the last."""
 
+_FINE, _PALE = 1, 2
+_SLACK_SHARES = np.array([[1], [0.25], [0.25]], np.float32)
 _FREQUENCY = np.add.outer(np.arange(BLOCK), np.arange(BLOCK)).ravel()
 _BASIS = np.kron(*[dct(np.eye(BLOCK), norm="ortho")] * 2).astype(np.float32)
 _TO_YCC = np.array(
@@ -68,34 +71,34 @@ def encode(
     """
     plain = reduce(pixels, BLOCK) if plain is None else plain
     chosen = np.ones(shape_of(plain), bool) if detailed is None else detailed > 0
-    blocks = _blocks(pixels)
-    wanted = _centred(blocks[chosen])
-    spared = np.zeros(wanted.shape, bool)
-    if pale is not None:
-        spared[pale[chosen] > 0] = _FREQUENCY <= COARSEST
-    halved = spared.copy()
-    if fine is not None:
-        halved[fine[chosen] > 0, 0] = True
-    tables, steps = _quantisers(step, halved)
-    least = DEAD_ZONE * steps
     slack = np.zeros(shape_of(pixels), np.uint8) if slack is None else slack
-    leeway = _samples(_blocks(slack)[chosen]) * np.array([[1], [0.25], [0.25]], np.float32)[: wanted.shape[1]]
-    if masking is not None:
-        bare = ~chosen & (reduce(slack, BLOCK) == 0)
-        rows, columns = (index[:: bare.sum() // 2000 + 1] for index in np.nonzero(bare))
-        unseen = _unseen(wanted, _centred(blocks[rows, columns]), leeway[:, 0] == 0)
-        unseen = np.maximum(unseen, MASKED_DEAD_ZONE * steps)
-        unseen[spared] *= PALE_MASKING
-        least = np.maximum(least, unseen * masking[chosen].astype(np.float32)[:, None, None])
-    least[..., 0] = 0
+    blocks, slacks, (rows, columns) = _blocks(pixels), _blocks(slack), np.nonzero(chosen)
+    kinds = np.zeros(len(rows), int)
+    for kind, mask in (_FINE, fine), (_PALE, pale):
+        if mask is not None:
+            kinds[mask[chosen] > 0] |= kind
+    tables, steps_of_kinds = _quantisers(step, np.unique(kinds), blocks.shape[-1])
+    grain = np.zeros(1) if masking is None else _grain(blocks, ~chosen & (reduce(slack, BLOCK) == 0))
 
     # At half the contrast and half the steps, ringing beyond white is not clipped before it is coded.
-    means = _centred(plain.reshape(plain.shape[0] * plain.shape[1], 1, 1, -1))
+    means = _centred(plain.reshape(plain.shape[0] * plain.shape[1], 1, 1, -1)).reshape(*chosen.shape, -1, 1)
     means = np.rint(means * (BLOCK / MEAN_STEP)) * (MEAN_STEP / BLOCK)
-    canvas = enlarge(_halved(means).reshape(*chosen.shape, -1), BLOCK, _whole_blocks(chosen))
-    start = means[chosen.ravel()] if prefer_plain else wanted.mean(axis=2, keepdims=True)
-    fitted = _halved(_fitted(wanted, leeway, start, steps, least))
-    _blocks(canvas)[chosen] = fitted.reshape(-1, fitted.shape[1], BLOCK, BLOCK).transpose(0, 2, 3, 1)
+    canvas = enlarge(_halved(means[..., 0]), BLOCK, _whole_blocks(chosen))
+
+    def draw(part: slice) -> None:
+        at, steps = (rows[part], columns[part]), steps_of_kinds[kinds[part]]
+        wanted, least = _centred(blocks[at]), DEAD_ZONE * steps
+        leeway = _samples(slacks[at]) * _SLACK_SHARES[: wanted.shape[1]]
+        if masking is not None:
+            unseen = np.maximum(_unseen(wanted, grain, leeway[:, 0] == 0), MASKED_DEAD_ZONE * steps)
+            unseen[kinds[part] & _PALE > 0] *= np.where(_FREQUENCY <= COARSEST, PALE_MASKING, 1)
+            least = np.maximum(least, unseen * masking[at].astype(np.float32)[:, None, None])
+        least[..., 0] = 0
+        start = means[at] if prefer_plain else wanted.mean(axis=2, keepdims=True)
+        fitted = _halved(_fitted(wanted, leeway, start, steps, least))
+        _blocks(canvas)[at] = fitted.reshape(-1, fitted.shape[1], BLOCK, BLOCK).transpose(0, 2, 3, 1)
+
+    in_parts(len(rows), draw)
     shape = shape_of(pixels)
     return Raster(zlib.compress(_saved(canvas[: shape[0], : shape[1]], tables[:2])), shape)
 
@@ -117,26 +120,35 @@ def decode(image: Raster) -> np.ndarray:
     return decoded if decoded.ndim == 2 else cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB)
 
 
-def _quantisers(step: int, halved: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the file's table for each channel, and the step of each coefficient, of which some are `halved`.
+def _quantisers(step: int, kinds: np.ndarray, channels: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the file's table for each channel, and the steps for each kind of block. The file has `kinds`.
 
-    A file has one table for all blocks, so the others take only its even multiples.
+    One table serves all blocks, so where one kind halves a step, the others take only its even multiples.
     """
-    divisions = (1 + halved.any(axis=0)).astype(np.float32)
-    firsts = step * np.array([[1], [HUE_STEPS], [HUE_STEPS]])[: len(divisions)] / divisions
+    halved = np.zeros((1 + _FINE + _PALE, channels, BLOCK**2), bool)
+    halved[[_PALE, _FINE | _PALE]] = _FREQUENCY <= COARSEST
+    halved[[_FINE, _FINE | _PALE], 0] = True
+    divisions = (1 + halved[kinds].any(axis=0)).astype(np.float32)
+    firsts = step * np.array([[1], [HUE_STEPS], [HUE_STEPS]])[:channels] / divisions
     tables = 2 * np.rint(firsts / 2 * (1 + _FREQUENCY / STEP_DOUBLING)).clip(max=127).astype(np.float32)
     steps = np.where(halved, tables, tables * divisions)
     steps[..., 0] = tables[:, 0] = MEAN_STEP
     return tables, steps
 
 
-def _unseen(blocks: np.ndarray, bare: np.ndarray, known: np.ndarray) -> np.ndarray:
+def _grain(blocks: np.ndarray, bare: np.ndarray) -> np.ndarray:
+    """Return the standard deviation of each coefficient in the blocks of the mask `bare`."""
+    rows, columns = (index[:: bare.sum() // 2000 + 1] for index in np.nonzero(bare))
+    samples = np.abs(_centred(blocks[rows, columns]) @ _BASIS)
+    return np.percentile(samples, 68, axis=0) if len(samples) else np.zeros(1)
+
+
+def _unseen(blocks: np.ndarray, paper: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Return the size below which each coefficient of the `blocks` is grain, or is masked.
 
-    Grain is measured in the `bare` blocks. Printed tints have more, which shows in their finest detail, as
-    far as their pixels are `known`.
+    `paper` is the grain of bare paper. Printed tints have more, which shows in their finest detail, as far as
+    their pixels are `known`.
     """
-    paper = np.percentile(np.abs(bare @ _BASIS), 68, axis=0) if len(bare) else np.zeros(1)
     finest = np.abs(blocks[:, 0] @ _BASIS[:, _FREQUENCY >= FINEST])
     own = np.median(finest, axis=1) / 0.6745 / np.sqrt(np.maximum(known.mean(axis=1), 0.5))
     detail = MASKED_SHARE * BLOCK * np.sqrt(blocks.var(axis=2).sum(axis=1))
