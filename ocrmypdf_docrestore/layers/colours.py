@@ -120,7 +120,7 @@ def _without_texture(grid: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarr
     """Return the grid with the dots of printed tints evened out. What stands out of them stays."""
     texture = local_grain(as_grey(grid), dpi)
     dense = cv2.dilate(cv2.erode(halo, square(DENSE_INK * dpi)), square(2 * DENSE_INK * dpi))
-    textured = (texture > LEAST_TEXTURE).view(np.uint8) & ~dense
+    textured = ((texture > LEAST_TEXTURE) & (dense == 0)).view(np.uint8)
     if not (textured > halo).any():
         return grid
     smooth = blur(
