@@ -14,9 +14,9 @@ HALF_WIDTH = 0.015
 """Inches. A rule is darker than what lies this far off on both sides."""
 FAINTEST, DARKEST_SHARE = 10, 0.65
 """A pale rule has this mean darkness out of 255, and at most this share of the darkness of the page's ink."""
-LEAST_GAP, WIDEST_CROSSING, AVERAGED, SHORTEST = 0.02, 0.06, 0.15, 0.4
+LEAST_GAP, WIDEST_CROSSING, AVERAGED, SHORTEST = 0.02, 0.06, 0.15, 1.0
 """Inches along a rule: a gap that stays open, a stroke that crosses it, the stretch over which its tone is
-averaged, and its least length."""
+averaged, and its least length. A shorter line is often a stroke that shows through from the back."""
 CLEAR_SHARE = 0.65
 """Its sides lack this share of its darkness, which those of a row of dots in a printed tint do not."""
 EVEN_SHARE = 0.8

@@ -5,6 +5,7 @@ import numpy as np
 
 from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
 from ocrmypdf_docrestore.imaging.resampling import as_grey, blur, reduce, square, touching
+from ocrmypdf_docrestore.layers.arrays import seeded
 from ocrmypdf_docrestore.layers.ink import WIDEST_STROKE
 from ocrmypdf_docrestore.layers.pictures import PAPER_PERCENTILE, SOLID
 from ocrmypdf_docrestore.layers.scan import CELL
@@ -22,9 +23,8 @@ UNTRACED_LEVELS, UNTRACED_SHARE, STAMP_BLUR, LEAST_STAMP = 45, 0.4, 0.08, 0.04
 within these inches of blur, over at least these square inches."""
 WRONG_HUE, LEAST_WRONG = 55, 8
 """Paint is wrong if it is off by these levels between its channels, in this many grid pixels together."""
-OTHER_PAPER, STEP_REACH = 0.9, 0.25
-"""A second paper has under this share of the first one's light. Where the step between them is traced, print
-may hide that for these inches."""
+OTHER_PAPER = 0.9
+"""A second paper has under this share of the first one's light."""
 NOISELESS_SHARE, TONES_APART = 0.75, 60
 """On a drawn page, this share of the paper beside the ink is perfectly even. Tones differ by these levels."""
 PALE_PRINT, PALEST_STROKE, RIDGE = 0.85, 0.3, 0.06
@@ -87,7 +87,8 @@ def half_traced(bare: np.ndarray, traced: np.ndarray, dpi: float) -> np.ndarray:
 def traced_steps(source: np.ndarray, inked: np.ndarray, dpi: float) -> np.ndarray:
     """Return a mask of the cells in which a stencil takes the darker of two papers for ink, as beside a slip.
 
-    `inked` is the stencil's coverage of each pixel of the grid `source`.
+    All print along such a step counts, since its paper cannot be told. `inked` is the stencil's coverage of
+    each pixel of the grid `source`.
     """
     grey = as_grey(source)
     ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square(WIDEST_STROKE / 2 * dpi))
@@ -97,7 +98,8 @@ def traced_steps(source: np.ndarray, inked: np.ndarray, dpi: float) -> np.ndarra
     )
     wrong = is_step & (inked > 127) & (grey > OTHER_PAPER * darker)
     wrong = heavy_clusters(wrong / np.float32(LEAST_WRONG), square(2))
-    return touching(cv2.dilate(is_step & cv2.dilate(wrong, square(STEP_REACH * dpi)), square(CELL)), CELL)
+    along = seeded(is_step.view(np.uint8), wrong) & cv2.dilate((inked > 0).view(np.uint8), square(2))
+    return touching(cv2.dilate(along, square(CELL)), CELL)
 
 
 def miscoloured(source: np.ndarray, bare: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> np.ndarray:

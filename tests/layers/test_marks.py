@@ -298,3 +298,13 @@ def test_pale_print_right_under_a_dense_code_stays():
     area = page.within((1, 2.52, 2, 2.56))
     truth, shown = ((before - image)[area][..., 1] for image in (page.light, render(layered(pixels))))
     assert np.corrcoef(cv2.GaussianBlur(truth, (0, 0), 1.5).ravel(), shown.ravel())[0, 1] > 0.8
+
+
+def test_a_stroke_that_shows_through_ruled_paper_does_not_become_a_rule():
+    page = Page(width=6).text()
+    for row in range(5):
+        page.box((0, 1.6 + 0.28 * row, 6, 1.612 + 0.28 * row), (130, 160, 230))
+    pixels = page.box((2, 1.7, 2.02, 2.3), (225, 225, 225)).scan(blur=1.2)
+    stroke = page.within((2, 1.95, 2.02, 2.1))
+    shown = render(layered(pixels))[stroke].mean(axis=(0, 1))
+    assert shown == pytest.approx(pixels[stroke].mean(axis=(0, 1)), abs=8)
