@@ -31,7 +31,7 @@ from ocrmypdf_docrestore.imaging.resampling import (
 SURVEY_SIDE = 640  # pixels; the light is worked out at this size, which still follows a crease
 STROKE = 1.6  # letter heights; marks thinner than this are text
 STROKE_LIMITS = (9, 31)  # pixels of the survey
-PASSES = 2  # The network errs on the side of leaving shade, and sees more of it at a second look.
+SECOND_LOOK = 0.03  # share of the view; the network sees more shade then, and it is blurred to spare tints
 GUIDE_WINDOW = 13  # pixels of the survey, in which the shading is a linear function of the blank page
 GUIDE_NOISE = 0.004  # log brightness; the blank page's smaller changes are grain
 RELIEF = 2.0  # Among shadows and creases, what is left is shade too, up to this many times their depth.
@@ -75,10 +75,7 @@ class Light:
         small = cv2.GaussianBlur(as_rgb(shrunk(page, SURVEY_SIDE)), (3, 3), 0)
         view, bare = view_of(photo, with_margin(warp), LIGHT_SIDE), closed(small, stroke)
         balance, stock = white_balance(bare), stock_colour(bare, photo, warp)
-        colours, total = cv2.transform(view[..., :3], balance), np.ones((1, 1, 3), np.float32)
-        for _ in range(PASSES):
-            seen, paper = ask("light", np.dstack([cv2.convertScaleAbs(colours / total), view[..., 3]]))
-            total = total * resized(seen, size_of(view))
+        total, paper = _light_in(cv2.transform(view[..., :3], balance), view[..., 3])
         shading, paper = (_WITHOUT_MARGIN.sample(one, size_of(small)) for one in (total, paper))
         blank = closed(cv2.transform(small, balance), stroke)
         shading, blank = (cv2.log(one + np.float32(DARKEST)) for one in (255 * shading, blank))
@@ -119,6 +116,13 @@ class Light:
         light, blank = (one if self.page.ndim == 3 else as_grey(one) for one in (light, blank))
         even = cv2.divide(self.page, resized(light, size_of(self.page)), scale=WHITE, dtype=cv2.CV_8U)
         return even, cv2.divide(blank, light, scale=WHITE, dtype=cv2.CV_8U)
+
+
+def _light_in(colours: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the shading in a view, and the chance of paper."""
+    first = resized(ask("light", np.dstack([colours, present]))[0], size_of(colours))
+    rest, paper = ask("light", np.dstack([cv2.convertScaleAbs(colours / first), present]))
+    return first * resized(blur(rest, SECOND_LOOK * len(rest)), size_of(colours)), paper
 
 
 def _hue_of_light(rest: np.ndarray, on_paper: np.ndarray) -> np.ndarray:
