@@ -43,7 +43,7 @@ PALER_SHARE, PALER_CELLS = 0.4, 20
 PATTERN_BAND, FAINTEST_PATTERN, PATTERN_RATIO, LEAST_PATTERN = (0.015, 0.06), 0.9, 2.2, 0.04
 """The same for headings and drawings, in the channel in which they are deepest."""
 PATTERN_SHARE = 0.6
-"""They go on wherever there is this share of that detail, and behind ink, where it cannot be measured."""
+"""They go on wherever there is this share of that detail."""
 MOTTLING = 0.03
 """A tint has this many more levels of that detail for each level by which it is off the paper."""
 BROAD = 4
@@ -102,8 +102,7 @@ def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray
         ((mean > least) & pale).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)
     )
     found = heavy_clusters(found / np.float32(LEAST_PRINT * (dpi / CELL) ** 2), square(1))
-    paler = ((mean > least * PALER_SHARE) & (cv2.dilate(found, square(PALER_CELLS)) > 0)).view(np.uint8)
-    return cv2.dilate(seeded(cv2.morphologyEx(paler, cv2.MORPH_CLOSE, square(1)), found), square(1))
+    return cv2.dilate(_continued(found, mean > least * PALER_SHARE, known), square(1))
 
 
 def pale_patterns(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
@@ -124,8 +123,13 @@ def pale_patterns(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
     pale = cv2.dilate(lightest(detail, CELL // 2), square(2)) < 2 * FAINTEST_BLOT
     found = cv2.morphologyEx(((mean > least) & pale).view(np.uint8), cv2.MORPH_OPEN, square(1))
     found = heavy_clusters(found / np.float32(LEAST_PATTERN * (dpi / CELL) ** 2), square(2))
-    among_print = ~is_known & (known > 0.01)  # and not deep in a logo or a lid
-    goes_on = ((mean > least * PATTERN_SHARE) | among_print) & (cv2.dilate(found, square(PALER_CELLS)) > 0)
+    return _continued(found, mean > least * PATTERN_SHARE, known)
+
+
+def _continued(found: np.ndarray, paler: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Extend the cells `found` over the `paler` ones nearby, and among ink, where little paper is `known`."""
+    among_ink = (known < 0.5) & (cv2.dilate(known, square(2)) > 0.01)  # and not deep in a logo or a lid
+    goes_on = (paler | among_ink) & (cv2.dilate(found, square(PALER_CELLS)) > 0)
     return seeded(cv2.morphologyEx(goes_on.view(np.uint8), cv2.MORPH_CLOSE, square(1)), found)
 
 
