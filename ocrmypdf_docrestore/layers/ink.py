@@ -116,14 +116,15 @@ class Strokes:
 
     @classmethod
     def of(cls, darkness: np.ndarray, dpi: float) -> "Strokes":
-        sample = np.ascontiguousarray(darkness[1:-1:3, 1:-1:3])
+        # Every pixel counts: a regular sample meets each letter of evenly spaced print in the same places.
+        sample = np.ascontiguousarray(darkness[1:-1, 1:-1])
         split = cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU)[0]
         grain = _grain(darkness)
         dark = sample > max(split, MIN_INK_LEVEL / 2, grain)
         if not dark.any():
             return cls(MIN_INK_LEVEL, 0, grain)
         level = float(np.percentile(sample[dark], CORE_PERCENTILE))
-        y, x = (3 * index + 1 for index in np.nonzero(dark))
+        y, x = (index + 1 for index in np.nonzero(dark))
         down = darkness[y + 1, x].astype(int) - darkness[y - 1, x]
         across = darkness[y, x + 1].astype(int) - darkness[y, x - 1]
         slope = float(np.percentile(np.hypot(down, across), SLOPE_PERCENTILE)) / 2
@@ -287,5 +288,6 @@ def at_stencil_size(image: np.ndarray, dpi: float, method: int = cv2.INTER_NEARE
 
 def _grain(darkness: np.ndarray) -> float:
     """Return the darkness that the paper's own texture stays under."""
-    half_sigma = float(np.percentile(darkness[::7, ::7], 69))  # the median is 0; higher up lies the ink
+    counts = cv2.calcHist([darkness], [0], None, [256], [0, 256]).cumsum()
+    half_sigma = float(np.searchsorted(counts, 0.69 * counts[-1]))  # the median is 0; higher up lies the ink
     return GRAIN_SIGMAS * 2 * half_sigma

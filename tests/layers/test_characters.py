@@ -65,6 +65,26 @@ def test_look_alikes_that_tesseract_cannot_read_keep_their_weight(tmp_path, sett
     assert after.sum() == pytest.approx(before.sum(), rel=0.1)
 
 
+def test_evenly_spaced_print_is_not_cut_too_boldly(tmp_path):
+    sheet = traps.Sheet(
+        "DejaVuSerif",
+        6,
+        300,
+        822644569,
+        1,
+        blur=0.88,
+        noise=0.102,
+        threshold=0.5,
+        script="accents",
+        rare=0.013,
+    )
+    traps.write_grey(sheet, tmp_path / "sheet.pdf")
+    separation = Separation.of(Scan.of(np.asarray(Image.open(tmp_path / "0.jpg")), sheet.dpi), vouched=[])
+    shown = render(separation.build(separation.cheapest_plan()))
+    swaps, clear = sheet.substitutions([traps.darkness(shown) > 0.5])
+    assert (swaps, clear > 1000) == ([], True)
+
+
 @pytest.mark.parametrize(
     ("text", "is_bold"), [("harbour", True), ("3,860", False), ("I", False), ("ěř", False)]
 )
