@@ -1,7 +1,7 @@
 """Tell the colour of the lamp, which goes, from that of the paper, which stays.
 
 Sun, sky and bulbs colour white paper along one line, from blue to orange. A hue off that line is the lamp's
-only if the things around the page have it too.
+only if the things around the page have it too, or if parts of the page lack it.
 """
 
 import cv2
@@ -14,8 +14,9 @@ WEAK_CHANNEL = 0.55  # of the strongest; under a coloured lamp, weaker channels 
 MOST_WARMTH = 0.42  # between red and blue, either way, that a camera leaves of daylight or a bulb
 MOST_TINT = 0.08  # between green and their mean, likewise
 SURROUND_SIDE = 128  # pixels
-DARKEST = 30  # of 255; a darker desk shows no hue
+DARKEST = 30  # of 255; what is darker shows no hue
 SAME_HUE, SHARED = 0.5, 0.4  # A lamp gives its hue, within this share of it, to so much of the desk.
+EVEN = 0.75  # Stock gives its hue to this share of the page.
 
 
 def paper_colour(blank: np.ndarray) -> np.ndarray:
@@ -38,11 +39,18 @@ def stock_colour(blank: np.ndarray, photo: np.ndarray, warp: Warp) -> np.ndarray
     red, green, blue = colour = paper_colour(blank)
     if abs(red - blue) < MOST_WARMTH and abs(green - (red + blue) / 2) < MOST_TINT:
         return np.ones(3)
-    small, hue = as_rgb(shrunk(photo, SURROUND_SIDE)), _hues(colour)
-    is_desk = (small.max(axis=2) > DARKEST).view(np.uint8)
+    small = as_rgb(shrunk(photo, SURROUND_SIDE))
+    is_desk = np.ones(small.shape[:2], np.uint8)
     cv2.fillPoly(is_desk, [(outline(warp.grid(17)) * size_of(small)).round().astype(np.int32)], (0,))
-    is_same = np.linalg.norm(_hues(small[is_desk > 0]) - hue, axis=1) < SAME_HUE * np.linalg.norm(hue)
-    return np.ones(3) if is_same.sum() > SHARED * len(is_same) else colour / colour.max()
+    is_own = _share_with(colour, blank[::8, ::8]) > EVEN and _share_with(colour, small[is_desk > 0]) <= SHARED
+    return colour / colour.max() if is_own else np.ones(3)
+
+
+def _share_with(colour: np.ndarray, pixels: np.ndarray) -> float:
+    """Return the share of the pixels that have about this hue, among those that are light enough to tell."""
+    hue, lit = _hues(colour), pixels[pixels.max(axis=-1) > DARKEST]
+    is_same = np.linalg.norm(_hues(lit) - hue, axis=1) < SAME_HUE * np.linalg.norm(hue)
+    return float(is_same.sum() / max(len(lit), 1))
 
 
 def _hues(colours: np.ndarray) -> np.ndarray:
