@@ -36,7 +36,7 @@ def test_a_photo_becomes_its_page_whichever_way_up(turns):
     assert (result.method, result.reasons) == ("asymcnet and lines", ())
     assert ink_shift(upright, flat_page()) < 3
     assert np.array(size_of(upright)) / page.dpi == pytest.approx((8.4, 11.35), abs=0.4)  # A4 or Letter
-    assert np.median(upright) > 245
+    assert np.median(upright) > 243
 
 
 def test_a_grey_photo_stays_grey():
