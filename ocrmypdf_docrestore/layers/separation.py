@@ -175,7 +175,7 @@ class Separation:
         stamps = half_traced(self.paper.bare, self.traced, scan.grid_dpi) & ~self.pictures
         stamps &= cv2.morphologyEx(marks, cv2.MORPH_CLOSE, square(1))
         paint = painted(self.ink.paint, shape_of(scan.grid))
-        stamps |= miscoloured(scan.grid, self.paper.bare, paint, self.traced)
+        stamps |= miscoloured(scan.grid, self.paper.bare, paint, self.traced, scan.grid_dpi)
         stamps |= is_drawn_in_tones(scan.grid, paint, self.traced)
         own = stamps | sharp_parts(scan, self.pictures)
         levels = [(marks | self.pictures | self.faded, Care.MARKS), (own, Care.PIXELS)]

@@ -102,8 +102,13 @@ def traced_steps(source: np.ndarray, inked: np.ndarray, dpi: float) -> np.ndarra
     return touching(cv2.dilate(along, square(CELL)), CELL)
 
 
-def miscoloured(source: np.ndarray, bare: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> np.ndarray:
-    """Return a mask of the cells in which inks of two hues meet, so that the `paint` suits neither."""
+def miscoloured(
+    source: np.ndarray, bare: np.ndarray, paint: np.ndarray, traced: np.ndarray, dpi: float
+) -> np.ndarray:
+    """Return a mask of the cells in which inks of two hues meet, so that the `paint` suits neither.
+
+    The ink around them counts too: thin print under a stamp is found only here and there.
+    """
     if source.ndim == 2:
         return np.zeros_like(touching(traced, CELL))
     inner = cv2.erode(traced, square(1)) > 0
@@ -111,7 +116,9 @@ def miscoloured(source: np.ndarray, bare: np.ndarray, paint: np.ndarray, traced:
     # JPEG smears the hue of coloured paper into the ink on it.
     smear = np.ptp(bare[inner], axis=1).astype(np.int16)
     wrong[inner] = np.ptp(source[inner].astype(np.int16) - paint[inner], axis=1) > WRONG_HUE + smear
-    return touching(cv2.dilate(heavy_clusters(wrong / LEAST_WRONG, square(2)), square(CELL / 2)), CELL)
+    found = heavy_clusters(wrong / LEAST_WRONG, square(2))
+    around = cv2.dilate(found, square(STAMP_REACH * dpi)) & traced
+    return touching(cv2.dilate(around, square(CELL / 2)), CELL)
 
 
 def is_drawn_in_tones(source: np.ndarray, paint: np.ndarray, traced: np.ndarray) -> bool:
