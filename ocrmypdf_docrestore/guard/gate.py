@@ -12,7 +12,7 @@ from typing import Literal, Protocol
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.guard import marks, shapes, strokes, tone
+from ocrmypdf_docrestore.guard import marks, overprint, shapes, strokes, tone
 from ocrmypdf_docrestore.guard.codes import Code
 from ocrmypdf_docrestore.guard.surroundings import Surroundings, survey
 from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, scaled, union
@@ -32,7 +32,7 @@ from ocrmypdf_docrestore.imaging.resampling import (
 )
 from ocrmypdf_docrestore.workers import together
 
-Kind = Literal["lost", "added", "changed", "faded", "weight", "tone", "code", "outside", "folded"]
+Kind = Literal["lost", "added", "changed", "faded", "merged", "weight", "tone", "code", "outside", "folded"]
 Findings = list[tuple[Kind, np.ndarray]]
 """Each is a mask, of any size, of where a page has a fault of that kind."""
 
@@ -41,6 +41,7 @@ REASONS: dict[Kind, str] = {
     "added": "a mark is added",
     "changed": "print has changed its shape",
     "faded": "a faded stroke, a point or a gap in print is lost",
+    "merged": "print has merged with the ink over it",
     "weight": "a stroke has become darker or paler",
     "tone": "a tone or colour has changed",
     "code": "a barcode no longer decodes",
@@ -259,6 +260,7 @@ def _changed_print(
         return [("changed", changed)]
     return [
         ("changed", changed | (strokes.merged_lines(old, new, slack**2) & inside)),
+        ("merged", overprint.merged_print(old, new, slack**2) & inside),
         ("weight", strokes.greyed_black(old, new, slack**2) & inside),
     ]
 
