@@ -308,3 +308,18 @@ def test_a_stroke_that_shows_through_ruled_paper_does_not_become_a_rule():
     stroke = page.within((2, 1.95, 2.02, 2.1))
     shown = render(layered(pixels))[stroke].mean(axis=(0, 1))
     assert shown == pytest.approx(pixels[stroke].mean(axis=(0, 1)), abs=8)
+
+
+@pytest.mark.parametrize("grey", [False, True])
+@pytest.mark.parametrize("colour", [(170, 30, 40), (50, 70, 200), (110, 110, 110)])
+def test_a_lone_digit_stays_under_a_bold_stamp(colour, grey):
+    page = Page(height=2.2).text().box((1, 1.8, 2, 1.86), colour)
+    bare = page.light.copy()
+    pixels = page.text(["3"], 1.5, 1.75, 8).scan(grey=grey)
+    bar = page.within((1.4, 1.81, 1.7, 1.85))
+    digit = (page.light < 0.5 * bare)[bar].all(axis=2)
+    wanted, kept = (
+        np.median(image[bar][~digit].mean(axis=-1)) - image[bar][digit].mean()
+        for image in (np.atleast_3d(pixels), np.atleast_3d(render(layered(pixels))))
+    )
+    assert wanted > 20 and kept > 0.8 * wanted
