@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy import fft, ndimage
 
 from ocrmypdf_docrestore.dewarp.hues import stock_colour, white_balance
 from ocrmypdf_docrestore.dewarp.images import box, closed
 from ocrmypdf_docrestore.dewarp.model import ask
+from ocrmypdf_docrestore.dewarp.ramps import added_ramps, hue_of_light
 from ocrmypdf_docrestore.dewarp.views import LIGHT_SIDE, VIEW_MARGIN, view_of, with_margin
 from ocrmypdf_docrestore.dewarp.warp import CORNERS, Warp
 from ocrmypdf_docrestore.imaging.resampling import (
@@ -38,8 +38,6 @@ RELIEF = 2.0  # Among shadows and creases, what is left is shade too, up to this
 RIPPLE = 0.02  # log brightness; the network's answer wavers by this much on smooth paper, which is no crease
 FOLD = 0.05  # share of the page; the depth of shadows and creases is measured against this much around them
 BROAD = 0.12  # share of the page; shading as smooth as this holds neither a mark nor a picture
-HUE_CELL, HUE_WINDOW = 4, 9  # pixels of the survey, and cells; a change over half of these is a ramp
-PAPER_DEPTH = 0.25  # log brightness; what is darker than the usual paper by more is a panel or a picture
 DARKEST = 8  # of 255; added before a logarithm is taken, since less is only noise
 WHITE = 252  # The paper is brought to this level, which leaves room for its grain.
 SHARPENING = 0.6  # share of the fine detail that is added again, to undo the lens and the resampling
@@ -81,7 +79,7 @@ class Light:
         shading, blank = (cv2.log(one + np.float32(DARKEST)) for one in (255 * shading, blank))
         page = cv2.transform(page, balance) if page.ndim == 3 else page
         on_paper = paper >= min(0.5, np.median(paper))
-        return cls(page, shading + _hue_of_light(blank - shading, on_paper), blank, on_paper, glyph, stock)
+        return cls(page, shading + hue_of_light(blank - shading, on_paper), blank, on_paper, glyph, stock)
 
     def broad(self) -> np.ndarray:
         """Divide out only the gentle changes of the light, which leaves every edge as it is."""
@@ -93,7 +91,8 @@ class Light:
 
     def even(self) -> np.ndarray:
         """Divide out all of the light, and make the ink crisp."""
-        shading = self._levelled(_guided(self.shading, self.blank))
+        shading = self.shading + added_ramps(self.blank, self.shading, self.on_paper)[..., None]
+        shading = self._levelled(_guided(shading, self.blank))
         depth = as_grey(cv2.absdiff(shading, _smooth(shading, FOLD * SURVEY_SIDE)))
         depth = _smooth(cv2.dilate(depth, box(GUIDE_WINDOW)), GUIDE_WINDOW)
         doubt = RELIEF * (depth - RIPPLE).clip(0)[..., None]
@@ -123,30 +122,6 @@ def _light_in(colours: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.
     first = resized(ask("light", np.dstack([colours, present]))[0], size_of(colours))
     rest, paper = ask("light", np.dstack([cv2.convertScaleAbs(colours / first), present]))
     return first * resized(blur(rest, SECOND_LOOK * len(rest)), size_of(colours)), paper
-
-
-def _hue_of_light(rest: np.ndarray, on_paper: np.ndarray) -> np.ndarray:
-    """Return the part of the paper's hue that changes without an edge, as where two lamps mix.
-
-    The network sees only how bright the light is. Print changes hue in steps, which a median takes out of the
-    slopes however pale they are. The ramps that remain are added up again by Poisson's equation.
-    """
-    level = rest.mean(axis=2)
-    is_paper = on_paper & (level > np.median(level[on_paper]) - PAPER_DEPTH)
-    hue, usable = (
-        reduce(rest - level[..., None], HUE_CELL),
-        reduce(is_paper.astype(np.float32), HUE_CELL) > 0.9,
-    )
-    sources, spectrum = np.zeros_like(hue), np.zeros((*usable.shape, 1))
-    for axis, count in enumerate(usable.shape):
-        slopes = np.diff(hue, axis=axis, append=hue.take([-1], axis)) * usable[..., None]
-        ramps = ndimage.median_filter(slopes, HUE_WINDOW, axes=axis)
-        ramps.swapaxes(0, axis)[-1] = 0
-        sources += np.diff(ramps, axis=axis, prepend=0)
-        spectrum += np.expand_dims(2 * np.cos(np.pi * np.arange(count) / count) - 2, (1 - axis, 2))
-    spectrum[0, 0] = np.inf
-    light = fft.idctn(fft.dctn(sources, axes=(0, 1)) / spectrum, axes=(0, 1)).astype(np.float32)
-    return resized(blur(light, 1.5), size_of(rest))
 
 
 def _smooth(image: np.ndarray, sigma: float) -> np.ndarray:

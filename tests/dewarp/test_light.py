@@ -104,6 +104,19 @@ def test_a_large_pale_tint_is_not_taken_for_shade(tmp_path, shape):
     assert inside < 0.94 * outside
 
 
+@pytest.mark.parametrize(("centre", "radii"), [((740, 1000), (420, 260)), ((700, 0), (400, 400))])
+def test_a_tint_as_large_as_a_hand_is_as_deep_in_its_middle(centre, radii):
+    page = flat_page().astype(np.float32)
+    tint = cv2.ellipse(np.zeros(page.shape[:2], np.uint8), centre, radii, 0, 0, 360, 1, -1)
+    lit = page * ((1 - 0.12 * tint) * np.linspace(0.7, 0.9, len(page))[:, None])[..., None]
+    grey = as_grey(even_light(lit.astype(np.uint8)))
+    paper = cv2.erode(as_grey(flat_page()), np.ones((41, 41))) > 0.97 * np.median(page)
+    inside, outside = (
+        np.median(grey[paper & (cv2.erode(one, np.ones((41, 41))) > 0)]) for one in (tint, 1 - tint)
+    )
+    assert 1 - inside / outside == pytest.approx(0.12, abs=0.045)
+
+
 def test_print_too_faint_to_be_ink_is_not_clipped_away():
     page = flat_page().astype(np.float32)
     page[PENCIL] *= 0.965
