@@ -14,7 +14,7 @@ from ocrmypdf_docrestore.imaging.resampling import as_grey, outline, sampled, sc
 
 SLACK = 1.2
 """A viewer resamples what the job checked, so the gate's limits are this much wider here."""
-FINER_IN_BOUND = ("changed", "faded", "merged", "weight")
+FINER_IN_BOUND = ("changed", "faded", "smeared", "merged", "weight")
 """For these faults, the bound on a one-bit image is the finer test."""
 SAME_PROPORTIONS = 0.002
 """The share by which saving a page may change its proportions."""

@@ -50,6 +50,7 @@ KNEE = 0.95  # of its ground; a lighter tone is grain or the faintest of marks, 
 INK_LEVEL = 0.8  # of its ground; darker pixels are ink
 STROKE_TONE = 0.25  # of its ground; the middle of a typical stroke is darkened to this
 GAMMA_LIMITS = (1.7, 3.5)  # less lets smoothing fade faint marks, and more turns creases into ink
+DARK_FACTOR = 0.7  # Ink that is dark enough already keeps this share of its light, so print shows under it.
 PICTURE_LEVELS = (150, 210)  # Near a ground this dark, strokes are darkened not at all, and fully.
 
 _WITHOUT_MARGIN = Warp.onto((CORNERS + VIEW_MARGIN) / (1 + 2 * VIEW_MARGIN))
@@ -169,4 +170,5 @@ def _darkened(page: np.ndarray, ground: np.ndarray) -> np.ndarray:
     gamma = np.clip(np.log(STROKE_TONE) / np.log(stroke), *GAMMA_LIMITS)
     tones, least = np.linspace(0, 1, 256), GAMMA_LIMITS[0]
     factors = tones ** (least - 1) * np.minimum(tones / KNEE, 1) ** (gamma - least)
+    factors = factors.clip(min(STROKE_TONE / stroke, DARK_FACTOR))
     return cv2.multiply(page, cv2.LUT(shares, (255 * factors).round().astype(np.uint8)), scale=1 / 255)

@@ -12,7 +12,7 @@ from typing import Literal, Protocol
 import cv2
 import numpy as np
 
-from ocrmypdf_docrestore.guard import marks, overprint, shapes, strokes, tone
+from ocrmypdf_docrestore.guard import marks, overprint, shapes, smears, strokes, tone
 from ocrmypdf_docrestore.guard.codes import Code
 from ocrmypdf_docrestore.guard.surroundings import Surroundings, survey
 from ocrmypdf_docrestore.imaging.boxes import Box, boxes_of, mask_of, scaled, union
@@ -32,7 +32,9 @@ from ocrmypdf_docrestore.imaging.resampling import (
 )
 from ocrmypdf_docrestore.workers import together
 
-Kind = Literal["lost", "added", "changed", "faded", "merged", "weight", "tone", "code", "outside", "folded"]
+Kind = Literal[
+    "lost", "added", "changed", "faded", "smeared", "merged", "weight", "tone", "code", "outside", "folded"
+]
 Findings = list[tuple[Kind, np.ndarray]]
 """Each is a mask, of any size, of where a page has a fault of that kind."""
 
@@ -41,6 +43,7 @@ REASONS: dict[Kind, str] = {
     "added": "a mark is added",
     "changed": "print has changed its shape",
     "faded": "a faded stroke, a point or a gap in print is lost",
+    "smeared": "pale print is smeared",
     "merged": "print has merged with the ink over it",
     "weight": "a stroke has become darker or paler",
     "tone": "a tone or colour has changed",
@@ -234,6 +237,7 @@ def _compare(
             found["tone"] = tone.bleached_ink(*cells, lost.slack) | areas
         if shaded:
             found["faded"] = touching(strokes.missed_strokes(before, after, lost.slack**4), marks.CELL)
+            found["smeared"] = smears.smeared_print(before, after, marks.CELL, lost.slack**2)
             found["weight"] = touching(strokes.changed_weight(before, after, lost.slack), marks.CELL)
         return [(kind, mask & counted) for kind, mask in found.items()]
 

@@ -31,7 +31,7 @@ def in_plain_light(
 ) -> np.ndarray:
     """Return `page` with the photo's own pixels in `boxes`, brightened only as their surroundings were.
 
-    `grid` is the page's backward map into the photo.
+    `grid` is the page's backward map into the photo. What lies beyond the photo stays blank.
     """
     shape, cell = shape_of(page), max(round(MARGIN * dpi), 1)
     own = sampled(photo, grid, size_of(page))
@@ -39,7 +39,8 @@ def in_plain_light(
     lit, unlit = (blur(fill_in(image, 1 - mended, cell).astype(np.float32), 2) for image in (page, own))
     gain = stretch(np.minimum(lit, BRIGHTEST) / np.maximum(unlit, 1), shape)
     patch = cv2.multiply(own, gain, dtype=cv2.CV_8U).astype(np.float32)
-    weight = per_channel(cv2.blur(mended.astype(np.float32), (cell, cell)), own)
+    is_seen = sampled(np.pad(np.ones_like(as_grey(photo[2:, 2:])), 1), grid, size_of(page))
+    weight = per_channel(cv2.blur(mended.astype(np.float32), (cell, cell)) * is_seen, own)
     return (page + weight * (patch - page) + 0.5).astype(np.uint8)
 
 

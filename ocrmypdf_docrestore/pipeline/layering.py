@@ -115,10 +115,10 @@ def _mended_plan(plan: Plan, faults: list[Fault], rounds: int) -> Plan:
     # Where one stroke of a word has faded, its neighbours have too, some of them beyond the gate's notice.
     faded = [padded(fault.box, 2 * plan.side // 3) for fault in faults if fault.kind == "faded"]
     mended |= plan.given(faded, Care.CLOSE)
-    # No stencil holds one ink under another, and the rest of such a character would take the other's paint.
-    mended |= plan.given(
-        (padded(fault.box, 2 * plan.side) for fault in faults if fault.kind == "merged"), Care.FINE
-    )
+    # No stencil holds pale print, or one ink under another. The whole of such a character needs its pixels.
+    for kind, cells in ("smeared", 1), ("merged", 2):
+        letters = (padded(fault.box, cells * plan.side) for fault in faults if fault.kind == kind)
+        mended |= plan.given(letters, Care.FINE)
     for is_faint, ladder in ((True, FOR_MARKS), (False, FOR_PRINT)):
         boxes = [fault.box for fault in faults if (fault.kind in ("lost", "tone", "code")) == is_faint]
         mended |= plan.raised(boxes, ladder)

@@ -133,3 +133,11 @@ def test_the_broad_light_keeps_the_faintest_tint_and_leaves_the_desk_dark():
     assert np.percentile(grey[MARGIN], [1, 99]) == pytest.approx([249, 249], abs=4)
     assert np.median(grey[TINT]) / np.median(grey[1930:1970, 750:1300]) == pytest.approx(0.96, abs=0.01)
     assert grey[:, :140].max() < 90
+
+
+def test_print_still_shows_under_a_dark_stamp():
+    page = flat_page().astype(np.float32)
+    page[1930:1955, 750:1300] *= 0.25
+    page[1930:1955, 1000:1006] *= 0.2
+    grey = as_grey(even_light(page.astype(np.uint8))).astype(int)
+    assert np.median(grey[1936:1950, 900:980]) - np.median(grey[1936:1950, 1001:1005]) > 25

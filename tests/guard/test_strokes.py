@@ -60,3 +60,13 @@ def test_a_code_must_still_decode(resampled):
     assert check_codes(codes, page, resampled=resampled) == []
     clogged = cv2.erode(page, np.ones((5, 5), np.uint8))
     assert [fault.kind for fault in check_codes(codes, clogged, resampled=resampled)] == ["code"]
+
+
+@pytest.mark.parametrize("colour", [(255, 255, 150), (180, 240, 255), (220, 220, 220)])
+def test_pale_digits_may_not_be_smeared(colour):
+    before = sheet().text(["38.56"], x=4, colour=colour).scan()
+    after = before.copy()
+    after[:, 1100:] = cv2.GaussianBlur(before[:, 1100:], (0, 0), 0.6)
+    assert check_page(before, after, DPI) == []
+    after[:, 1100:] = cv2.GaussianBlur(before[:, 1100:], (0, 0), 2)
+    assert "smeared" in {fault.kind for fault in check_page(before, after, DPI)}

@@ -323,3 +323,12 @@ def test_a_lone_digit_stays_under_a_bold_stamp(colour, grey):
         for image in (np.atleast_3d(pixels), np.atleast_3d(render(layered(pixels))))
     )
     assert wanted > 20 and kept > 0.8 * wanted
+
+
+@pytest.mark.parametrize("colour", [(255, 255, 150), (190, 255, 190)])
+def test_small_digits_in_a_pale_colour_keep_their_shapes(colour):
+    page = Page(height=2.2).text().text(["38.56"], 1, 1.8, colour=colour)
+    pixels = page.scan(quality=90)
+    digits = page.within((1, 1.8, 1.35, 1.95))
+    seen, shown = (image[digits][..., 2].ravel() for image in (pixels, render(layered(pixels))))
+    assert np.corrcoef(seen, shown)[0, 1] > 0.92
