@@ -18,7 +18,7 @@ SMOOTHING, SOFTNESS = 0.6, 1.1
 """Pixels of blur take off the noise, and make the middle of a traced stroke darker, as a lens does."""
 REACH = 5
 """Pixels. No stroke of print under other ink is more than twice as wide."""
-FAINTEST, FAINTEST_SHARE, KEPT_SHARE = 10, 0.2, 0.6
+FAINTEST, FAINTEST_SHARE, KEPT_SHARE = 14, 0.2, 0.6
 """Such a stroke counts from these levels and this share of the ink's light. It must keep the last share."""
 MOTTLES, MOTTLED = 3, 49
 """It is also this many times deeper than the mean in a square of these pixels, which a black cloth fills."""
@@ -27,6 +27,8 @@ PAPER_CELL, LEAST_INK = 4, 60
 WRONG_HUE, SMEAR, DULLER = 22, 0.45, 0.5
 """Two inks differ in hue by these levels, and by this share of the paper's hue, which JPEG smears into them.
 One is also this much less saturated, since a stencil deepens any colour a little."""
+RULES, NEUTRAL = ((1, 101), (101, 1)), 0.12
+"""Ink that runs this far, and is drawn with less saturation, is a rule without a scanner's fringes."""
 LEAST_STROKE, LEAST_HUE = 12, 20
 """A fault has this many pixels at the limit, or fewer beyond it."""
 
@@ -59,6 +61,7 @@ def _lost_within(
 def _mixed_hues(before: np.ndarray, after: np.ndarray, ink: np.ndarray, slack: float) -> np.ndarray:
     """Thin strokes differ only in hue: black print may not turn blue beside a pen, nor the pen black."""
     old, new = blur(before, 1), blur(after, 1)
+    rules = (cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_OPEN, np.ones(run, np.uint8)) for run in RULES)
     at = _places(ink)
     cells = lightest(old, PAPER_CELL)
     paper, tint = (
@@ -70,6 +73,7 @@ def _mixed_hues(before: np.ndarray, after: np.ndarray, ink: np.ndarray, slack: f
     off = np.ptp(seen - drawn * seen.sum(axis=0) / drawn.sum(axis=0), axis=0)
     saturations = [np.ptp(one, axis=0) / one.max(axis=0) for one in (seen, drawn)]
     counts = np.minimum(*saturations) < DULLER / slack * np.maximum(*saturations)
+    counts &= (saturations[1] > NEUTRAL) | (cv2.dilate(cv2.bitwise_or(*rules), square(1))[at] == 0)
     counts &= np.minimum(seen.mean(axis=0), drawn.mean(axis=0)) > LEAST_INK
     return _clusters(ink.shape, at, counts * off / (slack * np.maximum(WRONG_HUE, SMEAR * tint)), LEAST_HUE)
 

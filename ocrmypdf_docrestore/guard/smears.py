@@ -38,8 +38,8 @@ def smeared_print(before: np.ndarray, after: np.ndarray, cell: int, slack: float
 
 
 def _smeared(before: np.ndarray, after: np.ndarray, pale: np.ndarray, cell: int, slack: float) -> np.ndarray:
-    def detail(plane: np.ndarray) -> np.ndarray:
-        return cv2.subtract(plane, cv2.medianBlur(plane, STROKE), mask=pale, dtype=cv2.CV_32F)
+    def detail(plane: np.ndarray, mask: np.ndarray | None = pale) -> np.ndarray:
+        return cv2.subtract(plane, cv2.medianBlur(plane, STROKE), mask=mask, dtype=cv2.CV_32F)
 
     def mean(one: np.ndarray, other: np.ndarray) -> np.ndarray:
         return blur(reduce(one * other, cell), POOLING)
@@ -52,7 +52,9 @@ def _smeared(before: np.ndarray, after: np.ndarray, pale: np.ndarray, cell: int,
         found &= mean(old, blur(detail(after), SMOOTHING)) < KEPT_SHARE / slack * energy
     if found.any():
         found &= mean(noisy - old, noisy - old) < energy  # The dots of a tint are finer than strokes.
-        across, down = (cv2.Sobel(old, -1, *order) for order in ((1, 0), (0, 1)))
-        level, upright, slanted = mean(across, across), mean(down, down), mean(across, down)
-        found &= 4 * (level * upright - slanted**2) > LEAST_TURNING * (level + upright) ** 2
+        # A line that is pale only in parts is still a line, and so is one beside dark print.
+        for strokes in old, blur(detail(before, None), SMOOTHING):
+            across, down = (cv2.Sobel(strokes, -1, *order) for order in ((1, 0), (0, 1)))
+            level, upright, slanted = mean(across, across), mean(down, down), mean(across, down)
+            found &= 4 * (level * upright - slanted**2) > LEAST_TURNING * (level + upright) ** 2
     return found
