@@ -50,7 +50,7 @@ from ocrmypdf_docrestore.layers.untraceable import (
     traced_steps,
 )
 
-PAPER_STEP, MARKS_STEP, PIXELS_STEP, FINE_STEP = 10, 10, 24, 8
+PAPER_STEP, MARKS_STEP, PIXELS_STEP, FINE_STEP = 6, 10, 24, 8
 """These are the steps of the JPEG quantisers."""
 MARGIN = 2
 """Grid pixels are kept around a faint mark, since it goes on beyond the part of it that was noticed."""
