@@ -29,6 +29,8 @@ WRONG_HUE, SMEAR, DULLER = 22, 0.45, 0.5
 One is also this much less saturated, since a stencil deepens any colour a little."""
 RULES, NEUTRAL = ((1, 101), (101, 1)), 0.12
 """Ink that runs this far, and is drawn with less saturation, is a rule without a scanner's fringes."""
+NOISE, NOISE_PERCENTILE, MOST_NOISE = 5, 70, 36
+"""A camera's noise raises those levels to this many times the error at this percentile, up to the last."""
 LEAST_STROKE, LEAST_HUE = 12, 20
 """A fault has this many pixels at the limit, or fewer beyond it."""
 
@@ -71,11 +73,17 @@ def _mixed_hues(before: np.ndarray, after: np.ndarray, ink: np.ndarray, slack: f
     light, seen, drawn = (np.ascontiguousarray(one.T, np.float32) for one in (paper, old[at], new[at]))
     seen, drawn = (light - seen).clip(1), (light - drawn).clip(1)
     off = np.ptp(seen - drawn * seen.sum(axis=0) / drawn.sum(axis=0), axis=0)
+    noise = NOISE * float(np.percentile(off, NOISE_PERCENTILE)) if len(off) else 0
     saturations = [np.ptp(one, axis=0) / one.max(axis=0) for one in (seen, drawn)]
     counts = np.minimum(*saturations) < DULLER / slack * np.maximum(*saturations)
     counts &= (saturations[1] > NEUTRAL) | (cv2.dilate(cv2.bitwise_or(*rules), square(1))[at] == 0)
     counts &= np.minimum(seen.mean(axis=0), drawn.mean(axis=0)) > LEAST_INK
-    return _clusters(ink.shape, at, counts * off / (slack * np.maximum(WRONG_HUE, SMEAR * tint)), LEAST_HUE)
+    return _clusters(
+        ink.shape,
+        at,
+        counts * off / (slack * np.maximum(np.clip(noise, WRONG_HUE, MOST_NOISE), SMEAR * tint)),
+        LEAST_HUE,
+    )
 
 
 def _places(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

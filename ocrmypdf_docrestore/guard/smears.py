@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ocrmypdf_docrestore.imaging.boxes import heavy_clusters
-from ocrmypdf_docrestore.imaging.resampling import as_grey, blur, reduce, square
+from ocrmypdf_docrestore.imaging.resampling import as_grey, blur, reduce, square, touching
 
 POOLING = 0.8
 """Detail is averaged over these cells of blur."""
@@ -18,6 +18,9 @@ DARK_PRINT = 60
 """Beside a step of these grey levels, the other questions apply."""
 FAINTEST, GRAIN_DEVIATIONS = 3.5, 4
 """Print has this root mean square of detail in levels, and this many times that of the smoother paper."""
+RINGING_REACH, RINGING_DEVIATIONS, RINGING_PERCENTILE = 3, 4.5, 60
+"""Within these cells of dark print, JPEG and sharpening leave specks. There it has this many times the detail
+of the cell at this percentile."""
 LEAST_TURNING = 0.5
 """Its strokes run in several directions. A straight line has 0 of this measure, and a point has 1."""
 KEPT_SHARE, LEAST_CELLS = 0.7, 8
@@ -48,6 +51,11 @@ def _smeared(before: np.ndarray, after: np.ndarray, pale: np.ndarray, cell: int,
     old = blur(noisy, SMOOTHING)
     energy = mean(old, old)
     found = energy > slack**2 * max(FAINTEST**2, GRAIN_DEVIATIONS**2 * float(np.percentile(energy, 25)))
+    beside = cv2.dilate(touching(1 - pale, cell), square(RINGING_REACH)) > 0
+    if (found & beside).any():
+        found &= ~beside | (
+            energy > RINGING_DEVIATIONS**2 * np.percentile(energy[beside], RINGING_PERCENTILE)
+        )
     if found.any():
         found &= mean(old, blur(detail(after), SMOOTHING)) < KEPT_SHARE / slack * energy
     if found.any():

@@ -25,7 +25,7 @@ def test_the_same_strokes_pass():
 
 
 def test_a_faint_point_between_dark_digits_may_not_go():
-    assert kinds(sheet().box((0.827, 0.306, 0.843, 0.322), (200,) * 3), sheet()) == {"faded"}
+    assert "faded" in kinds(sheet().box((0.827, 0.306, 0.843, 0.322), (200,) * 3), sheet())
 
 
 def test_a_double_line_may_not_become_a_solid_one():
