@@ -22,6 +22,9 @@ FAINTEST, FAINTEST_SHARE, KEPT_SHARE = 14, 0.2, 0.6
 """Such a stroke counts from these levels and this share of the ink's light. It must keep the last share."""
 MOTTLES, MOTTLED = 3, 49
 """It is also this many times deeper than the mean in a square of these pixels, which a black cloth fills."""
+NARROW, UNEVEN, UNEVEN_PERCENTILE, MOST_UNEVEN = 2, 3, 90, 70
+"""Ink that eroding by these pixels more takes away is as narrow as print, which can vary by itself.
+A stroke in it is this many times deeper than this percentile of such ink, or as deep as the last."""
 PAPER_CELL, LEAST_INK = 4, 60
 """Ink has a hue from these levels below its paper, which is the lightest within three cells of this side."""
 WRONG_HUE, SMEAR, DULLER = 22, 0.45, 0.5
@@ -56,6 +59,10 @@ def _lost_within(
     at = _places(wanted > slack * FAINTEST)
     deep, kept = wanted[at].astype(np.float32), cv2.max(*drawn)[at]
     mottling = MOTTLES * cv2.blur(wanted, (MOTTLED, MOTTLED))[at].astype(np.float32)
+    narrow = within > cv2.dilate(cv2.erode(within, square(NARROW)), square(2 * NARROW))
+    if narrow.any():
+        uneven = min(UNEVEN * float(np.percentile(wanted[narrow], UNEVEN_PERCENTILE)), MOST_UNEVEN)
+        mottling = np.maximum(mottling, uneven * narrow[at])
     lost = (deep - kept) / slack / np.maximum(mottling, FAINTEST_SHARE * grey[at]).clip(FAINTEST)
     return _clusters(grey.shape, at, lost * (kept < KEPT_SHARE / slack * deep), LEAST_STROKE)
 
