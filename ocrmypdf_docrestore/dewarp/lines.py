@@ -35,6 +35,7 @@ SIDEWAYS_EXCESS = 1.15  # times the evidence; in doubt, as on graph paper, a pag
 LINE_LEVEL = 40  # of 255; a hairline drawn this small is pale
 LONGEST_WORD = 14 * GLYPH  # pixels
 STEEPEST_RULE = 0.025  # mean slope; the network leaves a rule that should be level no steeper than this
+PICTURE_SIDE, PICTURE_LEVEL = 3 * GLYPH, 20  # Text leaves paper in every such square, and a picture does not.
 PRINTED = 0.33  # orderliness; straight print has more, and handwriting less
 MARGIN_WEIGHT = 0.25  # a line's end is less exact than a match of profiles
 
@@ -140,6 +141,15 @@ def sloping(ink: np.ndarray) -> np.ndarray:
     slopes = np.abs(rise) > STEEPEST_RULE * total
     slopes[0] = False
     return slopes[numbers]
+
+
+def outside_pictures(links: Links, ink: np.ndarray) -> Links:
+    """The links without those that slope within a picture, or along the edge of a shape in it."""
+    ground = cv2.morphologyEx(cv2.medianBlur(ink, 5), cv2.MORPH_OPEN, box(PICTURE_SIDE))
+    pictures = cv2.dilate(ground, box(3 * PICTURE_SIDE)) > PICTURE_LEVEL
+    x, y = np.minimum(links.start, np.subtract(ink.shape[::-1], 1)).astype(int).T
+    kept = ~pictures[y, x] | (np.abs(links.slopes) < STEEPEST_RULE)
+    return Links(links.start[kept], links.end[kept], links.weight[kept])
 
 
 def _flush_runs(ends: np.ndarray) -> Links:

@@ -129,7 +129,8 @@ def straighten(ink: Ink, page: Warp) -> Warp:
     for done in range(ROUNDS):
         drawn = ink.drawn(page)
         drawn = drawn * ~lines.sloping(drawn)
-        down = levelling(lines.along_lines(drawn, far=done >= NEAR_ROUNDS), size_of(drawn), LINE_STIFFNESS)
+        links = lines.outside_pictures(lines.along_lines(drawn, far=done >= NEAR_ROUNDS), drawn)
+        down = levelling(links, size_of(drawn), LINE_STIFFNESS)
         across = np.zeros_like(down)
         if done >= NEAR_ROUNDS - 1:
             across = levelling(lines.down_page(drawn), size_of(drawn.T), MARGIN_STIFFNESS).T

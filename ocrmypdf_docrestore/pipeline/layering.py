@@ -27,19 +27,21 @@ MENDING_ROUNDS = 10
 """Four lead from bare paper to the source's exact pixels, and most pages need two or three."""
 CLOSE_ROUNDS = 3
 """After these, ever more around a fault gets its own pixels, since the gate also judges by surroundings."""
+WORTHWHILE = 0.8
+"""Colour layers of more than this share of the image's bytes only recode it, which is not worth a loss."""
 MIN_SIDE = 32
 """Pixels. A smaller image holds no line of text."""
 
 Propose = Callable[[Separation, Plan], Layering]
 
 
-def within(most_bytes: int, propose: Propose) -> Propose:
-    """Return `propose`, made to give up once the patches outgrow the image, since mending only adds bytes."""
+def within(image_bytes: int, propose: Propose) -> Propose:
+    """Return `propose`, made to give up once the patches save too little, since mending only adds bytes."""
 
     def proposed(separation: Separation, plan: Plan) -> Layering:
         layering = propose(separation, plan)
-        if layering.patches and layering.colour_bytes >= most_bytes:
-            raise RefusalError("its layers would be no smaller")
+        if layering.patches and layering.colour_bytes >= WORTHWHILE * image_bytes:
+            raise RefusalError("its layers would be hardly any smaller")
         return layering
 
     return proposed

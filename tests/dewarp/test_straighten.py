@@ -48,6 +48,16 @@ def test_a_sloping_line_is_not_bent_level():
     assert np.abs(straighten(ink_of(page), FRAME).grid(17) - lattice(17))[12:, :, 1].max() < 0.002
 
 
+def test_the_sloping_edges_of_a_picture_are_not_bent_level():
+    page = flat_page().copy()
+    page[1350:] = page[0, 0]
+    shape = cv2.fillPoly(
+        np.zeros_like(page), [np.array([(300, 1500), (1200, 1590), (1200, 1850), (300, 1760)])], (1, 1, 1)
+    )
+    page = np.where(shape, np.random.default_rng(0).integers(30, 130, (*page.shape[:2], 1), np.uint8), page)
+    assert np.abs(straighten(ink_of(page), FRAME).grid(17) - lattice(17))[12:, :, 1].max() < 0.003
+
+
 def test_a_sparse_page_holds_still():
     page = np.full((1400, 1000), 230, np.uint8)
     cv2.line(page, (400, 700), (480, 720), 0, 3)

@@ -10,7 +10,7 @@ from PIL import Image
 from ocrmypdf_docrestore.guard import Reader, Reading, ReadingError, Word
 from ocrmypdf_docrestore.imaging.boxes import padded, union, window
 from ocrmypdf_docrestore.layers import Scan, Separation, render, render_for_reading
-from ocrmypdf_docrestore.pipeline.layering import layer, within
+from ocrmypdf_docrestore.pipeline.layering import WORTHWHILE, layer, within
 from ocrmypdf_docrestore.pipeline.original import Original
 from ocrmypdf_docrestore.pipeline.proofreading import Proofreader
 from ocrmypdf_docrestore.pipeline.witness import Witness
@@ -195,9 +195,9 @@ def test_layers_that_outgrow_their_image_are_given_up():
         return layer(Original(pixels, 300), Witness(ScriptedReader()), within(most_bytes, build))
 
     needed = layered_within(pixels.size).colour_bytes
-    with pytest.raises(RefusalError, match="no smaller"):
+    with pytest.raises(RefusalError, match="hardly any smaller"):
         layered_within(needed // 2)
-    assert max(sizes[:-1]) < needed // 2 <= sizes[-1]
+    assert max(sizes[:-1]) < WORTHWHILE * (needed // 2) <= sizes[-1]
 
 
 def test_an_eight_with_a_pale_waist_does_not_become_a_zero():
