@@ -25,7 +25,9 @@ SCANNER_ODDS = 0.02  # A scanner's resolution multiplies the odds by this,
 SCANNER_DPI = (150, 200, 240, 300, 400, 600, 1200)
 SHAPE_ODDS = 20.0  # and curved lines or converging edges by this.
 CURVED = 0.016  # Lines on a flat scan bend by 0.003, and by up to 0.013 on a creased receipt or handwriting.
-CONVERGING = 0.03  # share by which opposite edges differ in length; the network's error is under half of it
+CONVERGING = (
+    0.03  # share by which opposite edges differ in length, over both pairs; twice the network's error
+)
 NO_DOCUMENT, SURE_DOCUMENT = 0.8, 0.03  # Between these chances of no document, only clear writing makes one.
 APART = 5  # pixels of the paper's mask; a piece that comes closer to the sheet lies on it or under it
 LEAST_EVIDENCE = 40.0  # stretches of print; fewer cannot show a curve
@@ -93,6 +95,4 @@ def converges(sheet: Warp, photo_size: tuple[int, int]) -> bool:
     """Whether the sheet lies wholly in the frame and is seen in perspective, which no scanner gives."""
     corners = sheet(CORNERS[None])[0]
     edges = np.linalg.norm((corners - np.roll(corners, 1, axis=0)) * photo_size, axis=1)
-    return bool(
-        np.abs(corners - 0.5).max() < 0.5 and np.abs(np.log(edges[:2] / edges[2:])).max() > CONVERGING
-    )
+    return bool(np.abs(corners - 0.5).max() < 0.5 and np.hypot(*np.log(edges[:2] / edges[2:])) > CONVERGING)

@@ -18,6 +18,7 @@ from ocrmypdf_docrestore.imaging.resampling import (
     touching,
 )
 from ocrmypdf_docrestore.layers.arrays import seeded
+from ocrmypdf_docrestore.layers.pictures import DARK, PAPER_PERCENTILE
 from ocrmypdf_docrestore.layers.scan import CELL
 
 DETAIL_BAND = (0.7, 3.0)
@@ -96,7 +97,7 @@ def faintest_print(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray
     cells = reduce(grey, CELL)
     # Grain, and the dots of a printed tint, have more detail that is finer still. A tint is also mottled.
     mean *= mean > speckle / 2
-    least = max(FAINTEST_PRINT, PRINT_RATIO * usual) + MOTTLING * np.abs(cells - np.median(cells))
+    least = max(FAINTEST_PRINT, PRINT_RATIO * usual) + MOTTLING * np.abs(cells - _paper_level(cells))
     pale = cv2.dilate(lightest(detail, CELL), square(1)) < 2 * FAINTEST_BLOT
     found = cv2.morphologyEx(
         ((mean > least) & pale).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)
@@ -124,6 +125,12 @@ def pale_patterns(bare: np.ndarray, halo: np.ndarray, dpi: float) -> np.ndarray:
     found = cv2.morphologyEx(((mean > least) & pale).view(np.uint8), cv2.MORPH_OPEN, square(1))
     found = heavy_clusters(found / np.float32(LEAST_PATTERN * (dpi / CELL) ** 2), square(2))
     return _continued(found, mean > least * PATTERN_SHARE, known)
+
+
+def _paper_level(cells: np.ndarray) -> float:
+    """Return the usual level of the sheet, which may be smaller than the dark lid or desk around it."""
+    usual, light = np.percentile(cells, (50, PAPER_PERCENTILE))
+    return float(usual if usual > DARK * light else np.median(cells[cells >= DARK * light]))
 
 
 def _continued(found: np.ndarray, paler: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -332,3 +332,13 @@ def test_small_digits_in_a_pale_colour_keep_their_shapes(colour):
     digits = page.within((1, 1.8, 1.35, 1.95))
     seen, shown = (image[digits][..., 2].ravel() for image in (pixels, render(layered(pixels))))
     assert np.corrcoef(seen, shown)[0, 1] > 0.92
+
+
+def test_the_faintest_print_is_found_on_a_small_sheet_under_a_black_lid():
+    page = Page(height=2.2).text().text(["transfer 3539.44"] * 2, 1, 1.6, colour=(243, 243, 243))
+    sheet = page.scan(noise=1.5, quality=92)
+    alone, under_lid = (
+        Separation.of(Scan.of(pixels, 300)).faintest[: len(sheet) // 16, : sheet.shape[1] // 16].sum()
+        for pixels in (sheet, np.pad(sheet, ((0, 900), (0, 0), (0, 0)), constant_values=40))
+    )
+    assert under_lid > 0.7 * alone > 0
