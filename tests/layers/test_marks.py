@@ -6,6 +6,7 @@ import pytest
 
 from ocrmypdf_docrestore.guard import Reading, Word
 from ocrmypdf_docrestore.layers import Scan, Separation, render
+from ocrmypdf_docrestore.layers.faint import faintest_print
 from tests.layers.pages import LINES, PROSE, Page, ScriptedReader, layered
 
 BOX = (0.6, 1.6, 2.0, 2.2)
@@ -334,11 +335,11 @@ def test_small_digits_in_a_pale_colour_keep_their_shapes(colour):
     assert np.corrcoef(seen, shown)[0, 1] > 0.92
 
 
-def test_the_faintest_print_is_found_on_a_small_sheet_under_a_black_lid():
-    page = Page(height=2.2).text().text(["transfer 3539.44"] * 2, 1, 1.6, colour=(243, 243, 243))
-    sheet = page.scan(noise=1.5, quality=92)
-    alone, under_lid = (
-        Separation.of(Scan.of(pixels, 300)).faintest[: len(sheet) // 16, : sheet.shape[1] // 16].sum()
-        for pixels in (sheet, np.pad(sheet, ((0, 900), (0, 0), (0, 0)), constant_values=40))
+def test_the_faintest_print_is_found_on_a_small_sheet_on_a_dark_desk():
+    page = Page(height=2.2, dpi=150).text(["transfer 3539.44"] * 2, 1, 0.8, colour=(241, 241, 241))
+    sheet = page.scan(noise=1, quality=92, grey=True)
+    alone, on_desk = (
+        faintest_print(pixels, np.zeros_like(pixels), 150)[:25].sum()
+        for pixels in (sheet, np.pad(sheet, ((0, 450), (0, 0)), constant_values=70))
     )
-    assert under_lid > 0.7 * alone > 0
+    assert on_desk > 0.7 * alone > 0
